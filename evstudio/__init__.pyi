@@ -1,0 +1,11 @@
+from . import analysis as analysis
+from . import devices as devices
+from . import simulation as simulation
+from .jobs.errors import InputError as InputError
+from .jobs.progress import Progress as Progress
+from .recordings.events import Events as Events
+from .recordings.labels import Keyframe as Keyframe
+from .recordings.labels import Labels as Labels
+from .recordings.labels import Track as Track
+from .recordings.sensor import Region as Region
+from .recordings.sensor import Sensor as Sensor

@@ -1,0 +1,5 @@
+"""`python -m evstudio`."""
+
+from evstudio.app.cli import main
+
+main()

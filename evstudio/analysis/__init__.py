@@ -1,0 +1,5 @@
+"""What is computed from events: representations, pictures, measures and classifiers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

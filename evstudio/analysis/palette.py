@@ -1,0 +1,42 @@
+"""The colours of data, on a dark and on a light ground. They stay apart in colour blindness."""
+
+from dataclasses import dataclass
+
+Rgb = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Palette:
+    """`channels` follows `CHANNELS`; `neutral` is for background events and monochrome pixels."""
+
+    ground: Rgb
+    ink: Rgb
+    neutral: Rgb
+    on: Rgb
+    off: Rgb
+    channels: tuple[Rgb, Rgb, Rgb, Rgb]
+    classes: tuple[Rgb, ...]
+
+    def of_class(self, number: int) -> Rgb:
+        """The colour of a class; 0 is background."""
+        return self.classes[(number - 1) % len(self.classes)] if number else self.neutral
+
+
+DARK = Palette(
+    ground=(12, 14, 18),
+    ink=(232, 235, 241),
+    neutral=(112, 120, 135),
+    on=(255, 178, 62),
+    off=(72, 164, 255),
+    channels=((255, 92, 74), (30, 200, 150), (196, 230, 96), (92, 140, 255)),
+    classes=((255, 106, 193), (46, 224, 176), (240, 228, 66), (176, 148, 255), (255, 122, 69)),
+)
+LIGHT = Palette(
+    ground=(255, 255, 255),
+    ink=(27, 32, 41),
+    neutral=(160, 167, 179),
+    on=(219, 116, 0),
+    off=(0, 104, 204),
+    channels=((213, 52, 32), (0, 140, 104), (134, 168, 0), (36, 80, 220)),
+    classes=((204, 32, 132), (0, 146, 112), (150, 128, 0), (108, 66, 214), (196, 66, 16)),
+)

@@ -1,0 +1,1 @@
+"""Start-up, the main window, its actions and settings, and the command line."""

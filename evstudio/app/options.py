@@ -1,0 +1,66 @@
+"""Options that commands share, and options derived from a `Parameters` model."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from evstudio.jobs.errors import InputError
+from evstudio.jobs.parameters import Parameters
+from evstudio.recordings.sensor import Region
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
+Start = Annotated[int | None, typer.Option(help="From this time, in µs on the file's clock.")]
+Stop = Annotated[int | None, typer.Option(help="Up to this time, in µs on the file's clock.")]
+
+
+def _region(text: str) -> Region:
+    try:
+        x, y, width, height = (int(part) for part in text.split(","))
+    except ValueError:
+        raise typer.BadParameter(f"{text} is not four whole numbers X,Y,W,H.") from None
+    try:
+        return Region(x, y, width, height)
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+RegionOption = Annotated[
+    Region | None, typer.Option(parser=_region, metavar="X,Y,W,H", help="Only these pixels.")
+]
+
+
+def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn each `Parameters` argument of a command into one option per field."""
+    own = inspect.signature(command).parameters.values()
+    models = {
+        argument.name: argument.annotation
+        for argument in own
+        if inspect.isclass(argument.annotation) and issubclass(argument.annotation, Parameters)
+    }
+    options = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[field.annotation, typer.Option(help=field.description)],
+        )
+        for model in models.values()
+        for name, field in model.model_fields.items()
+    ]
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        built = {
+            argument: model(**{name: values.pop(name) for name in model.model_fields})
+            for argument, model in models.items()
+        }
+        command(**values, **built)
+
+    arguments = [*(argument for argument in own if argument.name not in models), *options]
+    gathered.__signature__ = inspect.Signature(arguments)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {argument.name: argument.annotation for argument in arguments}
+    return gathered

@@ -1,0 +1,1 @@
+"""What all work shares: parameters, errors, progress, cancellation and threads."""

@@ -1,0 +1,56 @@
+"""Compiled loops, and the threads that run them side by side."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# numba's own `parallel` aborts the process when two threads enter it without TBB or OpenMP.
+_pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="kernel")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code on disk."""
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def float_kernel(function: Function) -> Function:
+    """A `kernel` whose float sums may be reordered, which lets them use vector instructions."""
+    options = {"reassoc", "contract", "nsz", "arcp"}
+    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=options)
+    return cast(Function, compiler(function))
+
+
+def shares(count: int, at_least: int) -> list[slice]:
+    """Cut `count` items into one slice per core, unless that leaves fewer than `at_least` each."""
+    parts = max(1, min(CORES, count // at_least))
+    bounds = [count * part // parts for part in range(parts + 1)]
+    return [slice(start, stop) for start, stop in pairwise(bounds)]
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work` on each item, on all cores. The caller takes on what no other thread has started."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    futures = [_pool.submit(work, item) for item in items[1:]]
+    try:
+        first = work(items[0])
+        stolen = {
+            index: work(items[index + 1])
+            for index in reversed(range(len(futures)))
+            if futures[index].cancel()
+        }
+        rest = [stolen[i] if i in stolen else future.result() for i, future in enumerate(futures)]
+    except BaseException:
+        wait([future for future in futures if not future.cancel()])
+        raise
+    return [first, *rest]

@@ -1,0 +1,1 @@
+"""Events, sensors, file formats, labels and datasets."""

@@ -1,0 +1,1 @@
+"""The workspaces and the parts that they share."""

@@ -1,0 +1,1 @@
+"""The state and the widgets that all workspaces share."""
