@@ -1,0 +1,97 @@
+"""The time surface p · exp((T − t) / τ), and the square patches of it around events."""
+
+import copy
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.analysis.feast import lanes
+from evstudio.analysis.feast.decay import MAX_GROWTH, Clock, fade
+from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs.errors import InputError
+from evstudio.jobs.kernels import kernel
+from evstudio.recordings.events import Events
+from evstudio.recordings.sensor import Sensor
+
+
+class TimeSurface:
+    """The state of one stream: each pixel's last event. Beyond the sensor's edge it is zero."""
+
+    def __init__(self, sensor: Sensor, radius: int, tau_us: float) -> None:
+        self.radius = radius
+        self.tau_us = float(tau_us)
+        self.clock = Clock(sensor)
+        # Patches are copied in whole lanes, which reach past their right edge.
+        shape = sensor.height + 2 * radius, sensor.width + 2 * radius + LANES
+        self.values = np.zeros(shape, np.float32)
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def advance(self, events: Events) -> None:
+        """Take in events whose patches are not needed."""
+        self.patches(events, np.zeros(len(events), np.bool_))
+
+    def patches(
+        self, events: Events, chosen: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.float32]:
+        """Take in the events, and give one row for each, or for each chosen one.
+
+        A row is the patch just after its event, in reading order, times some positive factor,
+        and then zeros up to `row_length`.
+        """
+        chosen = np.ones(len(events), np.bool_) if chosen is None else chosen
+        if chosen.shape != events.t.shape:
+            raise InputError(f"Choose among {len(events)} events by a mask of that length.")
+        self.clock.admit(events)
+        rows = np.empty((np.count_nonzero(chosen), row_length(self.radius)), np.float32)
+        columns = events.t, events.x, events.y, events.p
+        self.clock.origin = gather(
+            *columns, chosen, self.values, self.clock.origin, self.radius, self.tau_us, rows
+        )
+        return rows
+
+
+@kernel
+def row_length(radius: int) -> int:
+    """A patch's pixels, rounded up to whole lanes, and one more for the last copy to spill into."""
+    return ((2 * radius + 1) ** 2 // LANES + 2) * LANES
+
+
+@kernel
+def gather(
+    t: NDArray[np.int64],
+    x: NDArray[np.uint16],
+    y: NDArray[np.uint16],
+    p: NDArray[np.bool_],
+    chosen: NDArray[np.bool_],
+    surface: NDArray[np.float32],
+    origin: int,
+    radius: int,
+    tau_us: float,
+    rows: NDArray[np.float32],
+) -> int:
+    """Store ±exp((t − origin) / τ) per event, copy the chosen patches, and give the new origin."""
+    side, stride, length = 2 * radius + 1, surface.shape[1], rows.shape[1]
+    flat = surface.reshape(-1)
+    row = 0
+    for i in range(len(t)):
+        growth = (t[i] - origin) / tau_us
+        if growth > MAX_GROWTH:
+            fade(flat, growth)
+            origin, growth = t[i], 0.0
+        corner = y[i] * stride + x[i]
+        flat[corner + radius * stride + radius] = (2 * p[i] - 1) * math.exp(growth)
+        if not chosen[i]:
+            continue
+        for line in range(side):
+            source, target = corner + line * stride, row + line * side
+            lanes.store(rows, target, lanes.load(flat, source))
+            for more in range(LANES, side, LANES):
+                lanes.store(rows, target + more, lanes.load(flat, source + more))
+        lanes.store(rows, row + side * side, lanes.zeros())
+        lanes.store(rows, row + length - LANES, lanes.zeros())
+        row += length
+    return origin
