@@ -1,0 +1,1 @@
+from .discs import write_sample as write_sample
