@@ -8,10 +8,14 @@ arrays, index them as if flat, and check no bounds.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
+
+from evstudio.jobs.kernels import kernel
 
 LANES = 16
 
@@ -79,15 +83,35 @@ def add_scaled(typing: Any, array: Any, index: Any, lanes: Any, total: Any) -> A
 
 
 @_instruction
-def largest(typing: Any, lanes: Any) -> Any:
-    """The largest value, and the first lane that holds it."""
+def _larger(typing: Any, one: Any, other: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@_instruction
+def _holding_largest(typing: Any, lanes: Any, among: Any) -> Any:
+    """The first lane that equals the largest value of `among`, or `LANES` if none does."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name = f"llvm.vector.reduce.fmax.v{LANES}f32"
-        value = _call(builder, name, ir.FloatType(), arguments[0], fastmath=("nnan", "nsz"))
+        value = _call(builder, name, ir.FloatType(), arguments[1], fastmath=("nnan", "nsz"))
         equal = builder.fcmp_ordered("==", arguments[0], _repeated(builder, value))
-        bits = builder.zext(builder.bitcast(equal, ir.IntType(LANES)), _INDEX)
-        lane = builder.cttz(bits, ir.IntType(1)(0))
-        return context.make_tuple(builder, signature.return_type, (value, lane))
+        lane = builder.cttz(builder.bitcast(equal, ir.IntType(LANES)), ir.IntType(1)(0))
+        return builder.zext(lane, ir.IntType(64))
 
-    return types.Tuple((types.float32, types.int32))(_lanes), emit
+    return types.int64(_lanes, _lanes), emit
+
+
+@kernel
+def argmax(array: NDArray[np.float32], start: int, count: int) -> int:
+    """The first place of the largest among `count` items, which fill whole lanes."""
+    most = load(array, start)
+    for place in range(LANES, count, LANES):
+        most = _larger(most, load(array, start + place))
+    for place in range(0, count, LANES):
+        lane: int = _holding_largest(load(array, start + place), most)
+        if lane < LANES:
+            return place + lane
+    return 0

@@ -56,40 +56,41 @@ def _match(
     groups: NDArray[np.float32],
     winners: NDArray[np.uint16],
 ) -> int:
+    groups = groups.copy()  # numba aligns its arrays for vector loads, and numpy does not
     patches = np.zeros((_BLOCK, row_length(radius)), np.float32)
     every = np.ones(_BLOCK, np.bool_)
-    best = np.empty(_BLOCK, np.float32)
+    products = np.empty((_BLOCK, len(groups) * LANES), np.float32)
     for start in range(0, len(t), _BLOCK):
         block = slice(start, start + _BLOCK)
         origin = gather(
             t[block], x[block], y[block], p[block], every, surface, origin, radius, tau_us, patches
         )
-        best[:] = -np.inf
-        for group in range(len(groups)):
-            _challenge(patches, groups[group], group * LANES, best, winners[block])
+        count = min(_BLOCK, len(t) - start)
+        _multiply(patches, count, groups, products)
+        for i in range(count):
+            winners[start + i] = lanes.argmax(products, i * products.shape[1], products.shape[1])
     return origin
 
 
 @kernel
-def _challenge(
+def _multiply(
     patches: NDArray[np.float32],
-    group: NDArray[np.float32],
-    first_neuron: int,
-    best: NDArray[np.float32],
-    winners: NDArray[np.uint16],
+    count: int,
+    groups: NDArray[np.float32],
+    products: NDArray[np.float32],
 ) -> None:
-    """Let one group's neurons beat the best so far. Each load of weights serves four patches."""
-    length = patches.shape[1]
-    for i in range(0, len(winners), 4):
-        a = b = c = d = lanes.zeros()
-        for pixel in range(len(group)):
-            weights = lanes.load(group, pixel * LANES)
-            a = lanes.add_scaled(patches, i * length + pixel, weights, a)
-            b = lanes.add_scaled(patches, (i + 1) * length + pixel, weights, b)
-            c = lanes.add_scaled(patches, (i + 2) * length + pixel, weights, c)
-            d = lanes.add_scaled(patches, (i + 3) * length + pixel, weights, d)
-        leaders = lanes.largest(a), lanes.largest(b), lanes.largest(c), lanes.largest(d)
-        for j in range(i, min(i + 4, len(winners))):
-            product, lane = leaders[j - i]
-            winners[j] = first_neuron + lane if product > best[j] else winners[j]
-            best[j] = max(product, best[j])
+    """products[i, n] = patch i · neuron n. Each load of a group's weights serves four patches."""
+    length, pixels, neurons = patches.shape[1], groups.shape[1], products.shape[1]
+    for first in range(0, neurons, LANES):
+        for i in range(0, count, 4):
+            a = b = c = d = lanes.zeros()
+            for pixel in range(pixels):
+                weights = lanes.load(groups, first * pixels + pixel * LANES)
+                a = lanes.add_scaled(patches, i * length + pixel, weights, a)
+                b = lanes.add_scaled(patches, (i + 1) * length + pixel, weights, b)
+                c = lanes.add_scaled(patches, (i + 2) * length + pixel, weights, c)
+                d = lanes.add_scaled(patches, (i + 3) * length + pixel, weights, d)
+            lanes.store(products, i * neurons + first, a)
+            lanes.store(products, (i + 1) * neurons + first, b)
+            lanes.store(products, (i + 2) * neurons + first, c)
+            lanes.store(products, (i + 3) * neurons + first, d)

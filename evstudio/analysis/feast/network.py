@@ -1,15 +1,19 @@
 """A layer of FEAST neurons."""
 
-from typing import Self
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evstudio.analysis.feast.lanes import LANES
-from evstudio.analysis.feast.learning import TOGETHER, adapt
+from evstudio.analysis.feast.learning import adapt
 from evstudio.analysis.feast.matching import winners_of
 from evstudio.analysis.feast.surface import TimeSurface, row_length
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.kernels import side_by_side
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
@@ -17,7 +21,7 @@ from evstudio.recordings.sensor import Sensor
 MAX_NEURONS = 4_096
 MAX_RADIUS = 32
 
-_FIT_BLOCK = 1_024
+_FIT_BLOCK_VALUES = 600_000
 _TRANSFORM_BLOCK = 1_000_000
 
 
@@ -76,17 +80,30 @@ class Feast:
     ) -> Self:
         """Learn from each event in turn, on top of what was learnt before."""
         surface = self._own(surface, events)
-        rows = self._padded_weights()
-        for start in range(0, len(events), _FIT_BLOCK):
+        size = _FIT_BLOCK_VALUES // row_length(self.radius)
+        patches = surface.patches(events[:size])
+        for start in range(size, len(events), size):
             progress.report(start / len(events))
-            self._adapt(surface.patches(events[start : start + _FIT_BLOCK]), rows)
-        return self
+            # Learning goes event by event, so the other core prepares the next block meanwhile.
+            steps: list[Callable[[], Any]] = [
+                partial(self.learn, patches),
+                partial(surface.patches, events[start : start + size]),
+            ]
+            _, patches = side_by_side(call, steps)
+        return self.learn(patches)
 
     def learn(self, patches: NDArray[np.float32]) -> Self:
         """Learn from rows of `TimeSurface.patches`, which the caller may choose and shuffle."""
         if patches.shape[1:] != (row_length(self.radius),):
             raise InputError(f"These are not patches of radius {self.radius}.")
-        self._adapt(np.ascontiguousarray(patches, np.float32), self._padded_weights())
+        neurons, side, _ = self.weights.shape
+        pixels = side * side
+        rows = np.zeros((neurons + -neurons % LANES, pixels + -pixels % LANES), np.float32)
+        rows[:neurons, :pixels] = self.weights.reshape(neurons, pixels)
+        patches = np.ascontiguousarray(patches, np.float32)
+        self.missed += adapt(patches, rows, self.thresholds, float(self.eta))
+        self.seen += len(patches)
+        self.weights = rows[:neurons, :pixels].reshape(neurons, side, side).copy()
         return self
 
     def transform(
@@ -105,14 +122,3 @@ class Feast:
         if surface and (surface.radius, surface.tau_us) != (self.radius, self.tau_us):
             raise InputError("This surface has another radius or time constant than the neurons.")
         return surface or self.surface(events.sensor)
-
-    def _padded_weights(self) -> NDArray[np.float32]:
-        """One neuron per row, with zeros up to whole groups of rows and whole lanes."""
-        flat = self.weights.reshape(len(self.weights), -1)
-        return np.pad(flat, ((0, -flat.shape[0] % TOGETHER), (0, -flat.shape[1] % LANES)))
-
-    def _adapt(self, patches: NDArray[np.float32], rows: NDArray[np.float32]) -> None:
-        self.missed += adapt(patches, rows, self.thresholds, float(self.eta))
-        self.seen += len(patches)
-        neurons, side, _ = self.weights.shape
-        self.weights = rows[:neurons, : side * side].reshape(neurons, side, side).copy()

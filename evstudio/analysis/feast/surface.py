@@ -11,7 +11,7 @@ from evstudio.analysis.feast import lanes
 from evstudio.analysis.feast.decay import MAX_GROWTH, Clock, fade
 from evstudio.analysis.feast.lanes import LANES
 from evstudio.jobs.errors import InputError
-from evstudio.jobs.kernels import kernel
+from evstudio.jobs.kernels import float_kernel, kernel
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 
@@ -39,8 +39,8 @@ class TimeSurface:
     ) -> NDArray[np.float32]:
         """Take in the events, and give one row for each, or for each chosen one.
 
-        A row is the patch just after its event, in reading order, times some positive factor,
-        and then zeros up to `row_length`.
+        A row is the patch just after its event, in reading order and at unit length, and then
+        zeros up to `row_length`.
         """
         chosen = np.ones(len(events), np.bool_) if chosen is None else chosen
         if chosen.shape != events.t.shape:
@@ -51,6 +51,7 @@ class TimeSurface:
         self.clock.origin = gather(
             *columns, chosen, self.values, self.clock.origin, self.radius, self.tau_us, rows
         )
+        _normalise(rows)
         return rows
 
 
@@ -95,3 +96,15 @@ def gather(
         lanes.store(rows, row + length - LANES, lanes.zeros())
         row += length
     return origin
+
+
+@float_kernel
+def _normalise(rows: NDArray[np.float32]) -> None:
+    """No row is zero, as each holds its own event."""
+    for i in range(len(rows)):
+        square = np.float32(0)
+        for k in range(rows.shape[1]):
+            square += rows[i, k] * rows[i, k]
+        scale = np.float32(1) / np.sqrt(square)
+        for k in range(rows.shape[1]):
+            rows[i, k] *= scale
