@@ -4,8 +4,12 @@ from . import simulation as simulation
 from .jobs.errors import InputError as InputError
 from .jobs.progress import Progress as Progress
 from .recordings.events import Events as Events
+from .recordings.export import convert as convert
+from .recordings.label_file import read_labels as read_labels
 from .recordings.labels import Keyframe as Keyframe
 from .recordings.labels import Labels as Labels
 from .recordings.labels import Track as Track
+from .recordings.opening import open as open
+from .recordings.recording import Recording as Recording
 from .recordings.sensor import Region as Region
 from .recordings.sensor import Sensor as Sensor

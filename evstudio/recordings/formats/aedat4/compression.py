@@ -1,0 +1,79 @@
+"""Packets' compression. No output can outgrow its limit, whatever the input claims."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import lz4.frame
+import zstandard
+
+from evstudio.recordings.formats.aedat4.flat import Damaged
+
+MAX_PACKET_BYTES = 256 * 2**20
+
+Packed = bytes | memoryview
+
+_LZ4_MAX_RATIO = 255
+_LZ4_HEAD_BYTES = 7
+_LZ4_END = bytes(4)
+_LZ4_WHOLE_FRAME_FLAGS = 0b1101  # The content's size, its checksum, or a dictionary.
+
+
+class Compression(IntEnum):
+    NONE = 0
+    LZ4 = 1
+    LZ4_HIGH = 2
+    ZSTD = 3
+    ZSTD_HIGH = 4
+
+    @property
+    def magic(self) -> bytes:
+        """The bytes with which every packet starts."""
+        if self is Compression.NONE:
+            return b""
+        return b"\x04\x22\x4d\x18" if self < Compression.ZSTD else zstandard.FRAME_HEADER
+
+    def unpack(self, packed: Packed, limit: int = MAX_PACKET_BYTES) -> bytes:
+        """One packet's flatbuffer."""
+        buffer = self._expand(packed, limit)
+        if int.from_bytes(buffer[:4], "little") + 4 != len(buffer):
+            raise Damaged
+        return buffer
+
+    def unpack_all(self, packets: Sequence[Packed], limit: int) -> bytes:
+        """Several packets' flatbuffers, end to end."""
+        head = bytes(packets[0][:_LZ4_HEAD_BYTES])
+        if (
+            self in (Compression.LZ4, Compression.LZ4_HIGH)
+            and len(head) == _LZ4_HEAD_BYTES
+            and not head[4] & _LZ4_WHOLE_FRAME_FLAGS
+        ):
+            # Cameras write tiny packets, and threads that call the library for each spend their
+            # time passing the GIL. The blocks of like LZ4 frames make one valid frame.
+            blocks = [packet[_LZ4_HEAD_BYTES : -len(_LZ4_END)] for packet in packets]
+            return self._expand(b"".join([head, *blocks, _LZ4_END]), limit)
+        buffers = []
+        for packet in packets:
+            buffers.append(self._expand(packet, limit))
+            limit -= len(buffers[-1])
+        return b"".join(buffers)
+
+    def _expand(self, packed: Packed, limit: int) -> bytes:
+        if self is Compression.NONE:
+            return bytes(packed)
+        try:
+            if self < Compression.ZSTD:
+                limit = min(limit, _LZ4_MAX_RATIO * len(packed))
+                context = lz4.frame.create_decompression_context()
+                buffer, _, whole = lz4.frame.decompress_chunk(context, packed, max_length=limit + 1)
+                if whole:
+                    return bytes(buffer)
+            elif limit > 0 and zstandard.frame_content_size(packed) <= limit:
+                return zstandard.ZstdDecompressor().decompress(packed, max_output_size=limit)
+        except (RuntimeError, zstandard.ZstdError) as error:
+            raise Damaged from error
+        raise Damaged
+
+
+def pack(buffer: Packed) -> bytes:
+    """As LZ4 with checksums, which DV omits: without them, damage can pass for events."""
+    return bytes(lz4.frame.compress(buffer, store_size=False, block_checksum=True))

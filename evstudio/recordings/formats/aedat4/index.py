@@ -1,0 +1,135 @@
+"""Where the packets lie and what times they hold: from the file's index, or by walking them."""
+
+import re
+import struct
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.jobs.kernels import kernel
+from evstudio.recordings.formats.aedat4.compression import MAX_PACKET_BYTES
+from evstudio.recordings.formats.aedat4.flat import Damaged, pack_tables, unpack_tables
+from evstudio.recordings.formats.aedat4.header import Header
+from evstudio.recordings.formats.aedat4.packets import EVENT_BYTES, EVENTS, KINDS, packet_times
+from evstudio.recordings.formats.file_bytes import FileBytes
+from evstudio.recordings.formats.reader import MAX_STEP_BACK_US, MAX_TIME_US
+
+PACKET_HEAD = struct.Struct("<ii")
+"""A packet's stream and size."""
+
+OFFSET, STREAM, SIZE, COUNT, T_FIRST, T_LAST = range(6)
+Entries = NDArray[np.int64]
+"""One row for each packet, with the columns above. `OFFSET` lies just past the packet's head."""
+
+MAX_INDEX_BYTES = 2**30
+
+_SCHEMA = np.dtype([(name, "<i8") for name in ("offset", "head", "count", "t_first", "t_last")])
+_HEAD_BYTES = PACKET_HEAD.size
+_MAX_ITEMS_PER_BYTE = 64
+_SEARCH_BYTES = 2**16
+
+
+def pack_index(entries: Entries) -> bytes:
+    rows = np.delete(entries, SIZE, axis=1)
+    rows[:, STREAM] |= entries[:, SIZE] << 32
+    return pack_tables(b"FTAB", np.ascontiguousarray(rows).view(_SCHEMA).ravel())
+
+
+def read_index(file: FileBytes, header: Header) -> Entries:
+    """Raises `Damaged` unless the index accounts for every byte between it and the header."""
+    if not header.packets_start <= header.index_start < file.size:
+        raise Damaged
+    limit = min(MAX_INDEX_BYTES, 16 * file.size)
+    buffer = header.compression.unpack(file.read(header.index_start, limit), limit)
+    rows = unpack_tables(buffer, b"FTAB", _SCHEMA).view(np.int64).reshape(-1, len(_SCHEMA))
+    entries = np.empty((len(rows), 6), np.int64)
+    order = rows[:, OFFSET].argsort(kind="stable")
+    if _place(rows, order, header.packets_start, entries) != header.index_start:
+        raise Damaged
+    return entries
+
+
+@kernel
+def _place(rows: NDArray[np.int64], order: NDArray[np.intp], at: int, entries: Entries) -> int:
+    """Lay the packets end to end from `at`. Returns where they end, or -1 if one is absurd."""
+    for place in range(len(order)):
+        offset, head, count, t_first, t_last = rows[order[place]]
+        size = head >> 32
+        if not (
+            offset in (at, at + _HEAD_BYTES)  # Writers differ in whether they count the head.
+            and 0 < size <= MAX_PACKET_BYTES
+            and 0 <= count <= min(MAX_PACKET_BYTES // EVENT_BYTES, _MAX_ITEMS_PER_BYTE * size)
+            and -MAX_TIME_US < min(t_first, t_last) <= max(t_first, t_last) < MAX_TIME_US
+        ):
+            return -1
+        at += _HEAD_BYTES
+        entry = entries[place]
+        entry[OFFSET], entry[STREAM], entry[SIZE] = at, head & 0xFFFFFFFF, size
+        entry[COUNT], entry[T_FIRST], entry[T_LAST] = count, t_first, t_last
+        at += size
+    return at
+
+
+def walk(file: FileBytes, header: Header) -> Iterator[tuple[int, ...]]:
+    """The entry of each intact packet, found by decoding it. After damage, finds the next one."""
+    kinds = {stream.number: stream.kind for stream in header.streams}
+    at = header.packets_start
+    # Without this, a file full of false starts would be read again for each of them.
+    bytes_to_waste = 4 * file.size + 2**20
+    while at + _HEAD_BYTES < file.size and bytes_to_waste > 0:
+        stream, size = PACKET_HEAD.unpack(file.read(at, _HEAD_BYTES).ljust(_HEAD_BYTES, b"\0"))
+        offset = at + _HEAD_BYTES
+        if stream in kinds and 0 < size <= min(MAX_PACKET_BYTES, file.size - offset):
+            try:
+                contents = _contents(
+                    kinds[stream], header.compression.unpack(file.read(offset, size))
+                )
+            except Damaged:
+                bytes_to_waste -= size
+            else:
+                yield offset, stream, size, *contents
+                at = offset + size
+                continue
+        at = _next_packet(file, header, at + 1)
+        bytes_to_waste -= 1024
+
+
+def _contents(kind: bytes, buffer: bytes) -> tuple[int, int, int]:
+    """A packet's count, first time and last time."""
+    t = packet_times(kind, buffer) if kind in KINDS else np.empty(0, np.int64)
+    if not len(t):
+        return 0, 0, 0
+    if kind == EVENTS and (np.maximum.accumulate(t) - t).max() > MAX_STEP_BACK_US:
+        raise Damaged
+    return len(t), int(t.min()), int(t.max())
+
+
+def _next_packet(file: FileBytes, header: Header, at: int) -> int:
+    """The next place from `at` on that looks like a packet's head, or the file's end."""
+    if magic := header.compression.magic:
+        pattern, lead = re.escape(magic), _HEAD_BYTES
+    else:
+        pattern, lead = b"|".join(KINDS), _HEAD_BYTES + 8
+    for start in range(at, file.size, _SEARCH_BYTES):
+        if found := re.search(pattern, file.read(start + lead, _SEARCH_BYTES + 3)):
+            return start + found.start()
+    return file.size
+
+
+def steps_back(entries: Entries) -> NDArray[np.intp]:
+    """The places of one stream's packets after which, or in which, time steps back too far."""
+    times = entries[:, T_FIRST : T_LAST + 1].ravel()
+    return np.flatnonzero(times[:-1] - times[1:] > MAX_STEP_BACK_US) // 2
+
+
+def without_strays(entries: Entries) -> Entries:
+    """Drop each packet whose times are out of line while its two neighbours agree."""
+    strays = []
+    for place in steps_back(entries).tolist():
+        for suspect in (place, place + 1):
+            neighbours = [n for n in (suspect - 1, suspect + 1) if 0 <= n < len(entries)]
+            if not len(steps_back(entries[neighbours])):
+                strays.append(suspect)
+                break
+    return np.delete(entries, strays, axis=0)

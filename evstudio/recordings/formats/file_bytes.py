@@ -1,0 +1,46 @@
+"""Reading parts of a file from several threads."""
+
+import hashlib
+import os
+import threading
+import weakref
+from pathlib import Path
+
+from evstudio.jobs.errors import InputError
+
+_SAMPLE_BYTES = 2**16
+
+
+class FileBytes:
+    """A file as it was when opened: `size` does not follow one that grows.
+
+    It is read, not mapped: a mapped file that shrinks, or whose disk is unplugged, kills the
+    process.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+        self._file = path.open("rb", buffering=0)
+        self._lock = threading.Lock()
+        self._close = weakref.finalize(self, self._file.close)
+        self.size = os.fstat(self._file.fileno()).st_size
+
+    def read(self, offset: int, size: int) -> bytes:
+        """`size` bytes from `offset`, or fewer where the file ends."""
+        with self._lock:
+            if self._file.closed:
+                raise InputError(f"{self.name} has been closed.")
+            self._file.seek(offset)
+            return self._file.read(max(0, min(size, self.size - offset)))
+
+    def fingerprint(self) -> str:
+        """A digest of the size and of both ends."""
+        digest = hashlib.blake2b(str(self.size).encode(), digest_size=8)
+        digest.update(self.read(0, _SAMPLE_BYTES))
+        digest.update(self.read(max(0, self.size - _SAMPLE_BYTES), _SAMPLE_BYTES))
+        return digest.hexdigest()
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()

@@ -1,0 +1,150 @@
+"""NumPy's `.npy`: one structured array with the fields `t`, `x`, `y` and `p`."""
+
+import io
+import tokenize
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from evstudio.jobs.errors import InputError
+from evstudio.recordings.events import EVENT_DTYPE
+from evstudio.recordings.formats.file_bytes import FileBytes
+from evstudio.recordings.formats.reader import (
+    BLOCK_EVENTS,
+    MAX_STEP_BACK_US,
+    MAX_TIME_US,
+    BlockIndex,
+    Columns,
+    Reader,
+)
+from evstudio.recordings.meta import Meta
+from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
+from evstudio.recordings.streams import Batch
+
+_HEADER_BYTES = 2**14
+_NAMES = {"t": ("t", "timestamp"), "x": ("x",), "y": ("y",), "p": ("p", "polarity", "on")}
+"""Our field names, then dv-processing's and faery's."""
+
+
+class NpyReader(Reader):
+    def __init__(self, file: FileBytes, meta: Meta) -> None:
+        super().__init__(file, meta)
+        count, self._dtype, self._data_start = _read_header(file)
+        self._fields = _find_fields(file, self._dtype)
+        present = (file.size - self._data_start) // self._dtype.itemsize
+        if present < count:
+            self.warn("end", f"is cut off: {present:,} of its {count:,} events remain.")
+            count = present
+
+        starts = np.append(np.arange(0, count, BLOCK_EVENTS), count)
+        t_first, t_last = self._times_at(starts[:-1]), self._times_at(starts[1:] - 1)
+        self._check_order(np.column_stack([t_first, t_last]).ravel())
+        self.index = BlockIndex(starts, t_first, t_last)
+        self.sensor = (
+            Sensor(meta.width, meta.height) if meta.width and meta.height else self._infer()
+        )
+
+    def decode(self, block: int, into: Columns) -> int:
+        rows = self._block(block)
+        into.t[:], into.x[:], into.y[:] = (self._column(rows, name) for name in "txy")
+        np.greater(rows[self._fields["p"]], 0, out=into.p)
+        self._check_order(into.t)
+        return len(rows)
+
+    def _infer(self) -> Sensor:
+        width = height = 1
+        for block in self.index.between(None, None):
+            rows = self._block(block)
+            width = max(width, int(self._column(rows, "x").max()) + 1)
+            height = max(height, int(self._column(rows, "y").max()) + 1)
+        return Sensor(width, height, inferred=True)
+
+    def _block(self, block: int) -> NDArray[np.void]:
+        start, stop = self.index.starts[block : block + 2].tolist()
+        return np.frombuffer(self._read(start, stop - start), self._dtype)
+
+    def _times_at(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+        rows = b"".join(self._read(number, 1) for number in numbers.tolist())
+        return self._column(np.frombuffer(rows, self._dtype), "t").astype(np.int64)
+
+    def _read(self, start: int, count: int) -> bytes:
+        size = self._dtype.itemsize
+        data = self.file.read(self._data_start + start * size, count * size)
+        if len(data) < count * size:
+            raise InputError(f"{self.file.name} has been cut short since it was opened.")
+        return data
+
+    def _column(self, rows: NDArray[np.void], name: str) -> NDArray[Any]:
+        """A field whose values are known to fit our column."""
+        column = np.ascontiguousarray(rows[self._fields[name]])
+        if column.dtype.kind == "f" and not np.array_equal(column, np.rint(column)):
+            raise InputError(
+                f"{self.file.name}: {name} must hold whole numbers (t is in microseconds)."
+            )
+        low, high = (1 - MAX_TIME_US, MAX_TIME_US - 1) if name == "t" else (0, MAX_SIDE_PX - 1)
+        for value in (column.min(initial=0).item(), column.max(initial=0).item()):
+            if not low <= value <= high:
+                raise InputError(f"{self.file.name}: {name} = {value} is not in {low} to {high}.")
+        return column
+
+    def _check_order(self, t: NDArray[np.int64]) -> None:
+        if (t[1:] < t[:-1]).any():
+            latest = np.maximum.accumulate(t)
+            if len(behind := latest[latest - t > MAX_STEP_BACK_US]):
+                raise self.clock_error(behind[0])
+
+
+def _read_header(file: FileBytes) -> tuple[int, np.dtype[Any], int]:
+    """The number of rows, their type, and where they start. Nothing is ever unpickled."""
+    head = io.BytesIO(file.read(0, _HEADER_BYTES))
+    try:
+        old = npy.read_magic(head) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(head)
+    except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
+        raise InputError(f"{file.name} is not a NumPy file, or its header is damaged.") from error
+    if len(shape) != 1 or shape[0] < 0 or not dtype.names or dtype.hasobject:
+        raise InputError(
+            f"{file.name} does not hold events: that takes a structured array of numbers with "
+            f"the fields t, x, y and p, and this is {dtype.name} of shape {shape}."
+        )
+    return shape[0], dtype, head.tell()
+
+
+def _find_fields(file: FileBytes, dtype: np.dtype[Any]) -> dict[str, str]:
+    numeric = {name.lower(): name for name in dtype.names or () if dtype[name].kind in "biuf"}
+    fields = {}
+    for ours, names in _NAMES.items():
+        found = [numeric[name] for name in names if name in numeric]
+        if not found:
+            raise InputError(f"{file.name} does not hold events: it has no numeric field {ours}.")
+        fields[ours] = found[0]
+    return fields
+
+
+class NpyWriter:
+    """Appends events to a new file, and states their number when it is closed."""
+
+    def __init__(self, path: Path, sensor: Sensor) -> None:
+        self._file = path.open("xb")
+        self._count = 0
+        self._write_header()
+
+    def write(self, batch: Batch) -> None:
+        self._file.write(batch.events.to_array().data)
+        self._count += len(batch.events)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._file:
+            self._file.seek(0)
+            self._write_header()
+
+    def _write_header(self) -> None:
+        # NumPy pads the header so that its length does not depend on the count.
+        header = {"descr": EVENT_DTYPE.descr, "fortran_order": False, "shape": (self._count,)}
+        npy.write_array_header_1_0(self._file, header)

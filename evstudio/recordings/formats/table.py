@@ -1,0 +1,54 @@
+"""Every file format, by suffix. A format's code is imported when a file needs it."""
+
+import pkgutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evstudio.jobs.errors import InputError
+
+
+@dataclass(frozen=True)
+class Format:
+    """`reader` names a `Reader`, and `writer` a context manager with `write(batch)`.
+
+    `streams` are what it holds beside events. The writer takes a path, a sensor, and a flag for
+    each of them. Unless the format `holds_sensor`, the sensor is kept in the meta file.
+    """
+
+    name: str
+    suffix: str
+    reader: str
+    writer: str | None = None
+    streams: tuple[str, ...] = ()
+    holds_sensor: bool = False
+
+
+FORMATS = (
+    Format(
+        "AEDAT 4",
+        ".aedat4",
+        "aedat4.reader:Aedat4Reader",
+        "aedat4.writer:Aedat4Writer",
+        streams=("frames", "imu", "triggers"),
+        holds_sensor=True,
+    ),
+    Format("NumPy", ".npy", "npy:NpyReader", "npy:NpyWriter"),
+)
+
+READABLE = tuple(entry.suffix for entry in FORMATS)
+WRITABLE = tuple(entry.suffix for entry in FORMATS if entry.writer)
+
+
+def format_of(path: Path, writing: bool = False) -> Format:
+    verb, suffixes = ("writes", WRITABLE) if writing else ("reads", READABLE)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{path.name} is not of a kind that evstudio {verb}: {', '.join(suffixes)}."
+        )
+    return FORMATS[READABLE.index(path.suffix.lower())]
+
+
+def load(name: str | None) -> Any:
+    """The class that a format's `reader` or `writer` names."""
+    return pkgutil.resolve_name(f"{__package__}.{name}")
