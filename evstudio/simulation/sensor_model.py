@@ -1,7 +1,7 @@
 """A simple model of a colour DAVIS: it turns the light of a scene into events and frames."""
 
 import math
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,8 @@ class SensorModel:
         changed, before = _look(light, self._bayer, self._seen)
         start, end = np.log(before, dtype=float), np.log(self._seen[changed], dtype=float)
         signal = _crossings(changed, start, end, self._level, self._threshold)
-        delay_us, pixel, on = map(np.concatenate, zip(signal, self._noise(), strict=True))
+        pairs = zip(signal, self._noise(), strict=True)
+        delay_us, pixel, on = cast(Firings, tuple(map(np.concatenate, pairs)))
         order = delay_us.argsort(kind="stable")
         y, x = np.divmod(pixel[order], self.sensor.width)
         t = delay_us[order].astype(np.int64) + self.now

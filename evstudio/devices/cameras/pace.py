@@ -1,0 +1,26 @@
+"""Real speed, for cameras that could give their events faster."""
+
+import time
+
+from evstudio.devices.cameras.camera import READ_INTERVAL_US
+
+MAX_STEP_US = 5 * READ_INTERVAL_US
+
+
+class Pace:
+    """Ties a camera's clock to the wall clock, from the first `wait` on."""
+
+    def __init__(self) -> None:
+        self._offset_us: int | None = None
+
+    def wait(self, now: int) -> int:
+        """Sleep until one more read is due after `now`, and give the time to read up to.
+
+        A camera that has fallen behind skips nothing: it catches up in steps of bounded size.
+        """
+        wall_us = time.perf_counter_ns() // 1000
+        if self._offset_us is None:
+            self._offset_us = wall_us - now
+        due_us = wall_us - self._offset_us - now
+        time.sleep(max(READ_INTERVAL_US - due_us, 0) / 1e6)
+        return now + min(max(due_us, READ_INTERVAL_US), MAX_STEP_US)
