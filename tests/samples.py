@@ -5,6 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from evstudio import Events, Sensor
+from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
+from evstudio.recordings.streams import Batch
 
 SMALL = Sensor(40, 30, "RGBG")
 
@@ -23,3 +25,10 @@ def random_events(count=5_000, sensor=SMALL, duration_us=200_000, start=1_000_00
 def random_chunks(events, pieces=7, seed=0):
     cuts = np.sort(np.random.default_rng(seed).integers(0, len(events) + 1, pieces - 1))
     return [events[start:stop] for start, stop in pairwise([0, *cuts, len(events)])]
+
+
+def saved(events, path, frames=()):
+    """Write the events as AEDAT 4, and give the path back."""
+    with Aedat4Writer(path, events.sensor, frames=bool(frames)) as writer:
+        writer.write(Batch(events, tuple(frames)))
+    return path

@@ -1,1 +1,9 @@
+from . import characterization as characterization
+from . import classification as classification
+from . import feast as feast
+from . import membership as membership
+from . import metrics as metrics
 from . import palette as palette
+from . import pictures as pictures
+from . import rates as rates
+from . import representations as representations

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 Rgb = tuple[int, int, int]
 
 
@@ -16,10 +18,19 @@ class Palette:
     off: Rgb
     channels: tuple[Rgb, Rgb, Rgb, Rgb]
     classes: tuple[Rgb, ...]
+    scale: tuple[Rgb, ...]
 
     def of_class(self, number: int) -> Rgb:
         """The colour of a class; 0 is background."""
         return self.classes[(number - 1) % len(self.classes)] if number else self.neutral
+
+    def ramp(self, steps: int) -> list[Rgb]:
+        """Colours from little to much, evenly spaced along `scale`."""
+        at, stops = np.linspace(0, 1, steps), np.linspace(0, 1, len(self.scale))
+        bands = [
+            np.interp(at, stops, band).astype(int).tolist() for band in np.transpose(self.scale)
+        ]
+        return list(zip(*bands, strict=True))
 
 
 DARK = Palette(
@@ -30,6 +41,7 @@ DARK = Palette(
     off=(72, 164, 255),
     channels=((255, 92, 74), (30, 200, 150), (196, 230, 96), (92, 140, 255)),
     classes=((255, 106, 193), (46, 224, 176), (240, 228, 66), (176, 148, 255), (255, 122, 69)),
+    scale=((24, 26, 70), (104, 52, 160), (208, 72, 128), (255, 152, 72), (255, 244, 180)),
 )
 LIGHT = Palette(
     ground=(255, 255, 255),
@@ -39,4 +51,5 @@ LIGHT = Palette(
     off=(0, 104, 204),
     channels=((213, 52, 32), (0, 140, 104), (134, 168, 0), (36, 80, 220)),
     classes=((204, 32, 132), (0, 146, 112), (150, 128, 0), (108, 66, 214), (196, 66, 16)),
+    scale=((255, 240, 200), (252, 168, 88), (214, 72, 112), (112, 40, 144), (24, 16, 72)),
 )

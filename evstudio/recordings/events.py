@@ -121,7 +121,8 @@ class Events:
 
     def channel(self) -> NDArray[np.uint8]:
         """Each event's place in `sensor.channels`."""
-        return self.sensor.channel_tile().take((self.y & 1) * 2 + (self.x & 1))
+        tile = self.sensor.channel_tile()
+        return np.asarray(tile[self.y & 1, self.x & 1])
 
     def to_array(self) -> NDArray[np.void]:
         """A structured array with the fields `t`, `x`, `y` and `p`."""

@@ -1,5 +1,6 @@
 """Labels: objects' tracks through a recording. They are frozen; each edit gives a new value."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import pairwise
@@ -35,6 +36,18 @@ class Keyframe(Record):
     def half_size(self) -> tuple[float, float]:
         """How far the shape reaches from its centre, along x and y."""
         return (self.r, self.r) if self.r else ((self.w or 0) / 2, (self.h or 0) / 2)
+
+    def distance(self, x: float, y: float) -> float:
+        """How far a point is from the centre, where the outline lies at 1."""
+        across, down = (x - self.x) / self.half_size[0], (y - self.y) / self.half_size[1]
+        return math.hypot(across, down) if self.r else max(abs(across), abs(down))
+
+    def placed(self, t: int, dx: float = 0, dy: float = 0, scale: float = 1) -> "Keyframe":
+        """This shape at time `t`, moved and scaled, to a hundredth of a pixel."""
+        sizes = {name: size * scale for name in "rwh" if (size := getattr(self, name))}
+        values = {"x": self.x + dx, "y": self.y + dy, **sizes}
+        rounded = {name: round(value, 2) for name, value in values.items()}
+        return Keyframe.model_validate({"t": t, **rounded})
 
 
 class Track(Record):
@@ -85,9 +98,18 @@ class Track(Record):
         }
         return Keyframe(t=t, **values)
 
+    def nearest(self, t: int) -> Keyframe:
+        return min(self.keyframes, key=lambda keyframe: abs(keyframe.t - t))
+
     def stretches(self) -> list[tuple[Keyframe, Keyframe]]:
         """The pairs of neighbouring keyframes between which the object is in view."""
         return [pair for pair in pairwise(self.keyframes) if not pair[0].outside]
+
+    def until(self, t: int) -> "Track | None":
+        """The part up to `t`, or None if the track begins later."""
+        kept = tuple(keyframe for keyframe in self.keyframes if keyframe.t < t)
+        kept += (end,) if (end := self.at(t)) else ()
+        return self.model_copy(update={"keyframes": kept}) if kept else None
 
     def with_keyframe(self, keyframe: Keyframe) -> "Track":
         """With this keyframe added, in place of any at the same time."""
@@ -154,6 +176,12 @@ class Labels(SideFile):
     def without_track(self, track_id: int) -> Self:
         tracks = tuple(track for track in self.tracks if track.id != track_id)
         return self.model_copy(update={"tracks": tracks})
+
+    def until(self, t: int) -> Self:
+        """The labels up to `t`."""
+        tracks = tuple(part for track in self.tracks if (part := track.until(t)))
+        complete = tuple((start, min(stop, t)) for start, stop in self.complete if start <= t)
+        return self.model_copy(update={"tracks": tracks, "complete": complete})
 
     def with_complete(self, start: int, stop: int) -> Self:
         return self.model_copy(update={"complete": _merged((*self.complete, (start, stop)))})

@@ -86,9 +86,12 @@ class Region:
     def __str__(self) -> str:
         return f"{self.width}×{self.height} at ({self.x}, {self.y})"
 
+    def fits(self, sensor: Sensor) -> bool:
+        return self.x + self.width <= sensor.width and self.y + self.height <= sensor.height
+
     def mask(self, sensor: Sensor) -> NDArray[np.bool_]:
         """An image that is true inside the region."""
-        if self.x + self.width > sensor.width or self.y + self.height > sensor.height:
+        if not self.fits(sensor):
             raise InputError(
                 f"The region {self} does not fit the {sensor.width}×{sensor.height} sensor."
             )

@@ -1,0 +1,5 @@
+"""Finished 2D pictures of a moment, as the window shows them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

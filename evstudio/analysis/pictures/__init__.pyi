@@ -1,0 +1,3 @@
+from .display import Display as Display
+from .picture import Picture as Picture
+from .picture import draw as draw

@@ -1,0 +1,34 @@
+"""The four colour channels side by side: each a half-size tile of one picture."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.recordings.sensor import Sensor
+
+
+def tile_size(sensor: Sensor) -> tuple[int, int]:
+    return (sensor.width + 1) // 2, (sensor.height + 1) // 2
+
+
+def tile_corner(sensor: Sensor, channel: int) -> tuple[int, int]:
+    width, height = tile_size(sensor)
+    return channel % 2 * width, channel // 2 * height
+
+
+def sensor_pixel(sensor: Sensor, x: int, y: int) -> tuple[int, int]:
+    """The pixel that is shown at (x, y) of the mosaic."""
+    width, height = tile_size(sensor)
+    first_x, first_y = _first_pixel(sensor, y // height * 2 + x // width)
+    return x % width * 2 + first_x, y % height * 2 + first_y
+
+
+def split(image: NDArray[np.uint8], sensor: Sensor) -> NDArray[np.uint8]:
+    """Gather each channel's pixels into its tile."""
+    even = np.pad(image, ((0, sensor.height % 2), (0, sensor.width % 2), (0, 0)))
+    tiles = [even[y::2, x::2] for x, y in (_first_pixel(sensor, channel) for channel in range(4))]
+    return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
+
+
+def _first_pixel(sensor: Sensor, channel: int) -> tuple[int, int]:
+    y, x = np.argwhere(sensor.channel_tile() == channel)[0]
+    return int(x), int(y)

@@ -1,0 +1,106 @@
+"""One moment of a source, drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.analysis.palette import DARK, Palette, Rgb
+from evstudio.analysis.pictures import mosaic
+from evstudio.analysis.pictures.display import Display
+from evstudio.analysis.pictures.layers import Layer, backdrop, paint
+from evstudio.analysis.pictures.modes import MODES
+from evstudio.analysis.representations import latest_events
+from evstudio.jobs.errors import InputError
+from evstudio.recordings.events import Events
+from evstudio.recordings.safe_files import whole_file
+from evstudio.recordings.streams import EventSource, Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An RGBA image, with what it was made from. `split` marks the four-channel mosaic."""
+
+    image: NDArray[np.uint8]
+    t: int
+    events: Events
+    frame: Frame | None
+    legend: Sequence[tuple[str, Rgb]]
+    split: bool
+
+    def describe(self, x: int, y: int) -> str:
+        """What lies at (x, y) of the image, in words. Empty outside the sensor."""
+        sensor = self.events.sensor
+        if not (0 <= x < self.image.shape[1] and 0 <= y < self.image.shape[0]):
+            return ""
+        if self.split:
+            x, y = mosaic.sensor_pixel(sensor, x, y)
+        here = self.events[(self.events.x == x) & (self.events.y == y)]
+        parts = [f"x {x}, y {y}"]
+        if sensor.colour:
+            parts.append(sensor.channels[sensor.channel_tile()[y % 2, x % 2]])
+        parts.append(f"{here.p.sum()} ON, {(~here.p).sum()} OFF")
+        if len(here):
+            parts.append(f"last {(self.t - here.t[-1]) / 1000:.1f} ms ago")
+        if self.frame:
+            row, column = y - self.frame.y, x - self.frame.x
+            if 0 <= row < self.frame.pixels.shape[0] and 0 <= column < self.frame.pixels.shape[1]:
+                levels = np.atleast_1d(self.frame.pixels[row, column])
+                parts.append("frame " + " ".join(str(level) for level in levels))
+        return " · ".join(parts)
+
+    def save(self, path: Path | str, scale: int = 1, overwrite: bool = False) -> None:
+        """Write a PNG with `scale` × `scale` dots per pixel. Simulated data is marked on it."""
+        from PIL import Image, ImageDraw
+
+        path = Path(path)
+        if path.suffix.lower() != ".png":
+            raise InputError(f"{path.name} must end in .png.")
+        size = (self.image.shape[1] * scale, self.image.shape[0] * scale)
+        image = Image.fromarray(self.image).resize(size, Image.Resampling.NEAREST)
+        if self.events.sensor.simulated:
+            ImageDraw.Draw(image).text((4, 2), "simulated", stroke_width=1, stroke_fill="black")
+        with whole_file(path, overwrite) as draft:
+            image.save(draft)
+
+
+def draw(
+    source: EventSource,
+    t: int,
+    display: Display = Display(),
+    palette: Palette = DARK,
+    class_names: Sequence[str] = (),
+) -> Picture:
+    """The picture at time `t`, which includes the events at `t` itself.
+
+    Events that have a class take its colour, and the background's events turn grey.
+    """
+    mode = MODES[display.mode]
+    sensor = source.sensor
+    if mode.needs_colour and not sensor.colour:
+        raise InputError(f"The {display.mode} mode needs a sensor with a colour layout.")
+    events = source.events(t + 1 - mode.reach_us(display), t + 1)
+    layer = mode.layer(events, t, display, palette)
+    if class_names and events.classes is not None:
+        layer = _by_class(layer, events, events.classes, class_names, palette)
+    frame = source.frame_at(t) if display.frames else None
+    image = backdrop(sensor, palette.ground, frame)
+    paint(layer, image)
+    if mode.split:
+        image = mosaic.split(image, sensor)
+    return Picture(image, t, events, frame, layer.legend, mode.split)
+
+
+def _by_class(
+    layer: Layer,
+    events: Events,
+    classes: NDArray[np.uint8],
+    names: Sequence[str],
+    palette: Palette,
+) -> Layer:
+    colours = [palette.of_class(number) for number in range(256)]
+    ink = np.append(classes, np.uint8(0))[latest_events(events)]
+    legend = list(zip(("background", *names), colours, strict=False))
+    return replace(layer, ink=ink, colours=colours, legend=legend)

@@ -1,0 +1,78 @@
+"""Keeping a recording's labels on disk without ever losing anyone's work."""
+
+import hashlib
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+from evstudio.jobs.errors import InputError, explain
+from evstudio.recordings.folders import user_folder
+from evstudio.recordings.labels import Labels, Origin
+from evstudio.recordings.recording import Recording
+
+
+class OtherRecording(InputError):
+    """The labels were drawn on another recording."""
+
+
+class LabelFile:
+    """`NAME.labels.json`, or a spare file in the user's data folder while that cannot be written."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.path = Labels.beside(recording.path)
+        sensor = recording.sensor
+        self._origin = Origin(
+            width=sensor.width, height=sensor.height, fingerprint=recording.fingerprint
+        )
+        key = hashlib.sha256(bytes(recording.path.resolve())).hexdigest()[:16]
+        self._spare = user_folder("data") / f"{key}{Labels.SUFFIX}"
+        self._known: dict[Path, bytes | None] = {}
+
+    def read(self, accept_other: bool = False) -> Labels:
+        """The saved labels, or empty ones. `accept_other` takes those of another recording."""
+        path = self._spare if self._spare.exists() else self.path
+        self._known = {path: _content(path)}
+        labels = Labels() if self._known[path] is None else Labels.read(path)
+        drawn_on = labels.recording
+        if drawn_on and drawn_on.fingerprint != self._origin.fingerprint and not accept_other:
+            raise OtherRecording(
+                f"{self.path.name} was drawn on another recording. If it fits this one too, "
+                'remove its "recording" field.'
+            )
+        return labels
+
+    def save(self, labels: Labels) -> str | None:
+        """Write the labels. Returns a note for the user if anything unusual had to be done."""
+        labels = labels.model_copy(update={"recording": self._origin})
+        try:
+            note = self._replace(self.path, labels)
+        except OSError as error:
+            first_time = self._known.get(self._spare) is None
+            note = self._replace(self._spare, labels)
+            moved = f"{explain(error)}. The labels are kept in {self._spare}, and open from there."
+            return note or (moved if first_time else None)
+        if self._known.get(self._spare) == _content(self._spare):
+            self._spare.unlink(missing_ok=True)
+        return note
+
+    def _replace(self, path: Path, labels: Labels) -> str | None:
+        note = None
+        if _content(path) not in (None, self._known.get(path)):
+            copy = path.with_suffix(f".{datetime.now():%Y%m%d-%H%M%S-%f}.json")
+            shutil.copyfile(path, copy)
+            note = f"{path.name} was changed elsewhere. That version is kept as {copy.name}."
+        labels.write(path)
+        self._known[path] = _content(path)
+        return note
+
+
+def read_labels(recording: Recording) -> Labels:
+    """The recording's labels; empty ones if it has none."""
+    return LabelFile(recording).read()
+
+
+def _content(path: Path) -> bytes | None:
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

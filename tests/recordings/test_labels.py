@@ -1,0 +1,145 @@
+import json
+
+import pytest
+
+import evstudio
+from evstudio import InputError, Keyframe, Labels, Track
+from evstudio.recordings.dataset import find_recordings, training_files
+from evstudio.recordings.label_file import LabelFile, OtherRecording
+from tests.samples import random_events, saved
+
+EXAMPLE = {
+    "version": 1,
+    "classes": ["fruit"],
+    "complete": [[0, 2000]],
+    "tracks": [
+        {
+            "id": 1,
+            "class": "fruit",
+            "shape": "circle",
+            "note": "ripe",
+            "keyframes": [
+                {"t": 0, "x": 10.0, "y": 20.0, "r": 4.0},
+                {"t": 1000, "x": 30.0, "y": 10.0, "r": 8.0, "outside": True},
+                {"t": 2000, "x": 5.0, "y": 5.0, "r": 2.0},
+            ],
+        }
+    ],
+}
+LABELS = Labels.model_validate(EXAMPLE)
+TRACK = LABELS.tracks[0]
+
+
+@pytest.fixture
+def recording(tmp_path):
+    with evstudio.open(saved(random_events(), tmp_path / "take.aedat4")) as recording:
+        yield recording
+
+
+def test_a_track_is_interpolated_and_has_gaps():
+    assert TRACK.at(250) == Keyframe(t=250, x=15, y=17.5, r=5)
+    assert [t for t in (-1, 0, 999, 1000, 1999, 2000, 2001) if TRACK.at(t)] == [0, 999, 2000]
+
+
+def test_a_keyframe_replaces_the_one_at_its_time_and_keeps_unknown_fields():
+    track = TRACK.with_keyframe(Keyframe(t=0, x=1, y=1, r=1)).with_keyframe(TRACK.at(500))
+    assert [keyframe.t for keyframe in track.keyframes] == [0, 500, 1000, 2000]
+    assert (track.keyframes[0].x, track.note) == (1, "ripe")
+
+
+def test_complete_ranges_merge():
+    labels = LABELS.with_complete(5000, 6000).with_complete(1500, 3000)
+    assert labels.complete == ((0, 3000), (5000, 6000))
+
+
+def test_until_ends_tracks_where_they_are():
+    labels = LABELS.until(500)
+    assert labels.complete == ((0, 500),)
+    assert labels.tracks[0].keyframes[-1] == TRACK.at(500)
+
+
+def test_the_file_keeps_everything_and_notes_the_recording(recording):
+    file = LabelFile(recording)
+    assert file.save(LABELS) is None
+    content = json.loads(file.path.read_text())
+    assert file.path.name == "take.aedat4.labels.json"
+    assert content.pop("recording")["width"] == recording.sensor.width
+    assert content == EXAMPLE
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_from_other_editors_read_alike(recording, encoding):
+    text = json.dumps(EXAMPLE, indent=2).replace("\n", "\r\n")
+    Labels.beside(recording.path).write_bytes(text.encode(encoding))
+    assert evstudio.read_labels(recording) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "newer evstudio"),
+        ('"version": 1,', "", "version"),
+        ("}]}]}", "}]", "not valid JSON"),
+        ('"r": 4.0', '"r": -4.0', "greater than 0"),
+        ('"r": 4.0', '"w": 4.0', "needs r"),
+        ('"x": 10.0', '"x": NaN', "finite"),
+        ('"t": 1000', '"t": 0', "two keyframes"),
+        ('["fruit"]', '["leaf"]', "unlisted class"),
+        ("[0, 2000]", "[2000, 0]", "ends before"),
+    ],
+)
+def test_bad_files_name_their_fault(recording, old, new, message):
+    Labels.beside(recording.path).write_text(json.dumps(EXAMPLE).replace(old, new))
+    with pytest.raises(InputError, match=message):
+        evstudio.read_labels(recording)
+
+
+def test_labels_of_another_recording_are_noticed(recording, tmp_path):
+    LabelFile(recording).save(LABELS)
+    other = evstudio.open(saved(random_events(seed=1), tmp_path / "other.aedat4"))
+    Labels.beside(recording.path).rename(Labels.beside(other.path))
+    with pytest.raises(OtherRecording):
+        evstudio.read_labels(other)
+    assert LabelFile(other).read(accept_other=True).tracks == LABELS.tracks
+
+
+def test_an_edit_made_elsewhere_is_kept(recording, tmp_path):
+    ours, theirs = LabelFile(recording), LabelFile(recording)
+    ours.read()
+    theirs.save(LABELS)
+    note = ours.save(LABELS.without_track(1))
+    (copy,) = tmp_path.glob("*.labels.*.json")
+    assert copy.name in note
+    assert Labels.read(copy).tracks == LABELS.tracks
+    assert ours.save(LABELS) is None
+
+
+def test_labels_that_cannot_lie_beside_the_recording_are_kept_elsewhere(recording):
+    file = LabelFile(recording)
+    file.path.mkdir()  # Unlike a read-only folder, this stops root too.
+    assert "kept in" in file.save(LABELS)
+    file.path.rmdir()
+    again = LabelFile(recording)
+    assert again.read().tracks == LABELS.tracks
+    again.save(LABELS.without_track(1))
+    assert Labels.read(file.path).tracks == evstudio.read_labels(recording).tracks == ()
+
+
+def test_a_box_is_hit_by_its_outline():
+    box = Track(id=1, class_name="car", shape="box", keyframes=[Keyframe(t=0, x=0, y=0, w=8, h=2)])
+    assert box.at(0).distance(4, 1) == 1
+    assert box.at(0).placed(5, dx=1, scale=2) == Keyframe(t=5, x=1, y=0, w=16, h=4)
+
+
+def test_a_dataset_never_offers_its_test_split(tmp_path):
+    for name in ("Test/a.npy", "loose.AEDAT4", "cats/b.npy", ".hidden/c.npy", "notes.pdf"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "cats" / "circle").symlink_to(tmp_path)
+    assert [path.name for path in find_recordings(tmp_path)] == ["a.npy", "b.npy", "loose.AEDAT4"]
+    assert [path.name for path in training_files(tmp_path)] == ["b.npy", "loose.AEDAT4"]
+    (tmp_path / "TRAIN").mkdir()
+    with pytest.raises(InputError, match="no recordings"):
+        training_files(tmp_path)
+    (tmp_path / "TRAIN" / "d.npy").touch()
+    assert [path.name for path in training_files(tmp_path)] == ["d.npy"]
