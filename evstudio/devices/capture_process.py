@@ -174,6 +174,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: parent.orders.put("quit"))
     if parent.setup:
         Recorder(parent, parent.setup).run()
+    # All is closed, and the parent is waiting: tearing down numba would take longer than the rest.
+    os._exit(0)
 
 
 if __name__ == "__main__":
