@@ -15,7 +15,7 @@ from evstudio.recordings.formats.reader import MAX_TIME_US, Reader
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch, Frame
 
-CHUNK_BLOCKS = 8
+CHUNK_BLOCKS = 4
 BATCH_FRAMES = 8
 
 

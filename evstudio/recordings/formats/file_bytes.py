@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 import weakref
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evstudio.jobs.errors import InputError
@@ -28,11 +29,18 @@ class FileBytes:
 
     def read(self, offset: int, size: int) -> bytes:
         """`size` bytes from `offset`, or fewer where the file ends."""
+        return self.read_all([(offset, max(0, min(size, self.size - offset)))])[0]
+
+    def read_all(self, stretches: Iterable[Sequence[int]]) -> list[bytes]:
+        """The bytes of each (offset, size), with no other thread's reads in between."""
         with self._lock:
             if self._file.closed:
                 raise InputError(f"{self.name} has been closed.")
-            self._file.seek(offset)
-            return self._file.read(max(0, min(size, self.size - offset)))
+            parts = []
+            for offset, size in stretches:
+                self._file.seek(offset)
+                parts.append(self._file.read(size))
+            return parts
 
     def fingerprint(self) -> str:
         """A digest of the size and of both ends."""

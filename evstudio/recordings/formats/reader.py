@@ -16,8 +16,8 @@ from evstudio.recordings.meta import Meta
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import IMU_DTYPE, TRIGGER_DTYPE, Frame
 
-BLOCK_EVENTS = 2**15
-"""The size to aim for: a block's bytes fit the processor's cache, and decode in under 1 ms."""
+BLOCK_EVENTS = 2**16
+"""The size to aim for: a block decodes in about a millisecond, which dwarfs the cost of a call."""
 
 MAX_TIME_US = 2**62
 MAX_STEP_BACK_US = 10_000

@@ -22,6 +22,9 @@ LIST_HEAD = struct.Struct("<II4s2x3HiII")
 """Size, root, identifier, the root's vtable, the root table, and the list's length."""
 
 
+# The kernels check their own bounds. They index by uint64, which spares numba's test for negatives.
+
+
 class Damaged(Exception):
     """Bytes that do not hold what they should."""
 
@@ -60,7 +63,7 @@ def pack_tables(identifier: bytes, rows: NDArray[np.void]) -> bytes:
         tables[name] = rows[name]
     tables["to_vtable"] = len(vtable) + tables.itemsize * numbers
     to_tables = (4 * (len(rows) - numbers) + tables["to_vtable"]).astype("<u4")
-    body = to_tables.tobytes() + vtable + tables.tobytes()
+    body: bytes = to_tables.tobytes() + vtable + tables.tobytes()
     return list_head(identifier, len(rows), len(body)) + body
 
 
@@ -90,7 +93,7 @@ def unsigned(data: Bytes, at: int, size: int) -> int:
         return -1
     value = 0
     for byte in range(size):
-        value |= int(np.int64(data[at + byte])) << (8 * byte)
+        value |= int(np.int64(data[np.uint64(at + byte)])) << (8 * byte)
     return value
 
 
@@ -126,5 +129,5 @@ def _gather(data: Bytes, start: int, layout: NDArray[np.int64], rows: Bytes) -> 
             if at < 0 or at + size > len(data):
                 return False
             for byte in range(size if at else 0):
-                rows[row, place + byte] = data[at + byte]
+                rows[row, np.uint64(place + byte)] = data[np.uint64(at + byte)]
     return True

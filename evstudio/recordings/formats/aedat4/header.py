@@ -80,16 +80,15 @@ def _streams(description: bytes) -> list[Stream]:
     def children(node: ElementTree.Element, name: str) -> list[ElementTree.Element]:
         return [child for child in node.findall("node") if child.get("name") == name]
 
-    def attributes(*nodes: ElementTree.Element) -> dict[str, str]:
-        found = (attr for node in nodes for attr in node.findall("attr"))
-        return {attr.get("key", ""): attr.text or "" for attr in found}
+    def attributes(nodes: list[ElementTree.Element]) -> dict[str, str]:
+        return {attr.get("key", ""): attr.text or "" for node in nodes for attr in node}
 
     root = ElementTree.fromstring(description.decode(errors="replace"))
     streams = [
         Stream(
             int(name),
-            attributes(node).get("typeIdentifier", "").encode(),
-            attributes(*children(node, "info")),
+            attributes([node]).get("typeIdentifier", "").encode(),
+            attributes(children(node, "info")),
         )
         for outputs in children(root, "outInfo")
         for node in outputs.findall("node")

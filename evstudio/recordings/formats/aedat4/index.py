@@ -42,7 +42,7 @@ def read_index(file: FileBytes, header: Header) -> Entries:
         raise Damaged
     limit = min(MAX_INDEX_BYTES, 16 * file.size)
     buffer = header.compression.unpack(file.read(header.index_start, limit), limit)
-    rows = unpack_tables(buffer, b"FTAB", _SCHEMA).view(np.int64).reshape(-1, len(_SCHEMA))
+    rows = unpack_tables(buffer, b"FTAB", _SCHEMA).view(np.int64).reshape(-1, 5)
     entries = np.empty((len(rows), 6), np.int64)
     order = rows[:, OFFSET].argsort(kind="stable")
     if _place(rows, order, header.packets_start, entries) != header.index_start:
@@ -69,6 +69,42 @@ def _place(rows: NDArray[np.int64], order: NDArray[np.intp], at: int, entries: E
         entry[COUNT], entry[T_FIRST], entry[T_LAST] = count, t_first, t_last
         at += size
     return at
+
+
+@kernel
+def group(entries: Entries, block_events: int) -> tuple[NDArray[np.int64], ...]:
+    """Cut a stream into blocks of like size, an even number of them, so that cores finish together.
+
+    Returns the blocks' bounds in packets and in events, and their first and last times.
+    """
+    total = entries[:, COUNT].sum()
+    wanted = 2 * (total // (2 * block_events) + 1)
+    bounds, starts = np.zeros(wanted + 1, np.int64), np.zeros(wanted + 1, np.int64)
+    t_first, t_last = np.zeros(wanted, np.int64), np.zeros(wanted, np.int64)
+    blocks = events = 0
+    for packet in range(len(entries)):
+        events += entries[packet, COUNT]
+        if events - entries[packet, COUNT] / 2 >= total / wanted * (blocks + 1) or events == total:
+            t_first[blocks] = entries[bounds[blocks], T_FIRST]
+            t_last[blocks] = entries[packet, T_LAST]
+            blocks += 1
+            bounds[blocks], starts[blocks] = packet + 1, events
+    return bounds[: blocks + 1], starts[: blocks + 1], t_first[:blocks], t_last[:blocks]
+
+
+@kernel
+def runs(entries: Entries, max_gap: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Stretches of the file to read (offset, size), and each packet's (stretch, start, stop)."""
+    stretches, places = np.empty((len(entries), 2), np.int64), np.empty((len(entries), 3), np.int64)
+    run, start, stop = -1, 0, 0
+    for packet in range(len(entries)):
+        offset = entries[packet, OFFSET]
+        if run < 0 or offset - stop > max_gap:
+            run, start = run + 1, offset
+        stop = offset + entries[packet, SIZE]
+        stretches[run] = start, stop - start
+        places[packet] = run, offset - start, stop - start
+    return stretches[: run + 1], places
 
 
 def walk(file: FileBytes, header: Header) -> Iterator[tuple[int, ...]]:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,14 +52,8 @@ class Aedat4Reader(Reader):
         except Damaged:
             self._walk()
 
-        numbers = np.concatenate([[0], self._events[:, COUNT].cumsum()])
-        blocks = -(-int(numbers[-1]) // BLOCK_EVENTS)
-        self._bounds = np.unique(numbers.searchsorted(np.linspace(0, numbers[-1], blocks + 1)))
-        self.index = BlockIndex(
-            numbers[self._bounds],
-            self._events[self._bounds[:-1], T_FIRST],
-            self._events[self._bounds[1:] - 1, T_LAST],
-        )
+        self._bounds, starts, t_first, t_last = index.group(self._events, BLOCK_EVENTS)
+        self.index = BlockIndex(starts, t_first, t_last)
 
     def _choose_streams(self) -> dict[bytes, Stream]:
         """The first stream of events, and the other streams of the same camera."""
@@ -150,15 +143,9 @@ class Aedat4Reader(Reader):
 
     def _read(self, entries: Entries) -> list[Packed]:
         """Each packet's bytes. Neighbours are read together, but not the frames between them."""
-        starts, stops = entries[:, OFFSET], entries[:, OFFSET] + entries[:, SIZE]
-        gaps = (starts[1:] - stops[:-1] > _READ_THROUGH_BYTES).nonzero()[0] + 1
-        spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
-        packed: list[Packed] = []
-        for first, last in pairwise([0, *gaps.tolist(), len(spans)] if spans else []):
-            base = spans[first][0]
-            run = memoryview(self.file.read(base, spans[last - 1][1] - base))
-            packed += [run[start - base : stop - base] for start, stop in spans[first:last]]
-        return packed
+        runs, places = index.runs(entries, _READ_THROUGH_BYTES)
+        data = [memoryview(part) for part in self.file.read_all(runs.tolist())]
+        return [data[run][start:stop] for run, start, stop in places.tolist()]
 
     def _skip(self, offset: int) -> None:
         self._damaged.add(offset)

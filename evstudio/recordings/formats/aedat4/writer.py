@@ -100,6 +100,7 @@ class Aedat4Writer:
                 f"{self.path.name} has reached t = {self._t_last} µs, "
                 f"so it cannot take events from {events.t[0]} µs."
             )
+        lists: dict[bytes, Events | NDArray[np.void]]
         lists = {EVENTS: events, IMU: batch.imu, TRIGGERS: batch.triggers}
         contents: list[_Content] = [
             (kind, items[first : first + PACKET_ITEMS])
