@@ -1,0 +1,133 @@
+"""Hot pixels: those that fire more than chance, pixel-to-pixel spread or the scene can explain."""
+
+from bisect import bisect_left
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, special
+
+from evstudio.jobs.kernels import kernel
+from evstudio.recordings.sensor import Sensor
+
+FALSE_ALARMS = 0.001
+"""The chance that a sensor with only ordinary pixels has one called hot."""
+
+SPREADS = 0.25, 1.0
+"""The least and the most that ordinary pixels' log rates are taken to spread (their σ)."""
+
+LOCAL_SPREAD = 0.75
+"""The most that σ is taken to be around a local mean, which is often the scene's."""
+
+MIN_EVENTS = 10
+"""Real pixels fire in short bursts, which Poisson counts do not, so fewer prove nothing."""
+
+MAX_CLUSTER = 4
+"""More busy pixels than this, side by side, show the scene."""
+
+ABOVE_SCENE = 4
+"""A hot pixel fires at least this many times as often as the scene around it."""
+
+_Z = np.linspace(-8, 8, 321)
+_NORMAL = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
+
+
+def find_hot(counts: NDArray[np.int64], sensor: Sensor) -> NDArray[np.bool_]:
+    """The pixels whose count stands out both from their channel and from their surroundings."""
+    chance = FALSE_ALARMS / counts.size
+    mean, spread = np.empty(sensor.shape), np.empty(sensor.shape)
+    hot = np.zeros(sensor.shape, np.bool_)
+    step = 2 if sensor.colour else 1
+    for row, column in np.ndindex(counts[:step, :step].shape):
+        channel = np.s_[row::step, column::step]
+        mean[channel], spread[channel] = ordinary = _ordinary(_calm(counts[channel]))
+        hot[channel] = counts[channel] > max(_limit(*ordinary, chance), MIN_EVENTS - 1)
+
+    scene = _scene_levels(counts, mean, np.argwhere(hot), step)
+    hot[hot] = special.gammainc(counts[hot], ABOVE_SCENE * scene) < FALSE_ALARMS
+
+    # Dark or flickering parts of an image are noisier than the rest, and have their own mean.
+    for y, x in np.argwhere(hot):
+        local = _local_mean(counts[y % step :: step, x % step :: step], y // step, x // step)
+        hot[y, x] = _tail(counts[y, x] - 1, local, min(spread[y, x], LOCAL_SPREAD)) < chance
+    return hot
+
+
+def _local_mean(counts: NDArray[np.int64], y: int, x: int) -> float:
+    """The mean of the 7×7 pixels around one, without the busiest, which may be a hot cluster."""
+    window = counts[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4]
+    rest = np.sort(window, axis=None)[:-MAX_CLUSTER]
+    return float(rest.sum()) / max(len(rest), 1)
+
+
+def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The counts of the half of the pixels with the quietest neighbours, away from the scene.
+
+    A pixel's own count plays no part in choosing it, so on plain noise this is a fair sample.
+    """
+    ring = np.ones((5, 5))
+    ring[2, 2] = 0
+    around = ndimage.correlate(counts.astype(float), ring, mode="constant")
+    around /= np.maximum(ndimage.correlate(np.ones(counts.shape), ring, mode="constant"), 1)
+    calm: NDArray[np.int64] = counts[around <= np.median(around)]
+    return calm
+
+
+def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
+    """The mean m and the spread σ of Poisson counts with log-normal rates, despite outliers.
+
+    Such counts have E[n] = m and E[n (n − 1)] = m² exp(σ²). The fit starts narrow, at the median,
+    and takes in only the counts that it finds plausible, so hot pixels cannot widen it.
+    """
+    mean, spread = float(np.median(counts)) + 0.5, SPREADS[0]
+    for _ in range(8):
+        kept = counts[counts <= _limit(mean, spread, 1e-4)].astype(float)
+        if not len(kept):
+            break
+        mean = (kept.sum() + 1) / len(kept)  # seeing no event does not prove a rate of zero
+        excess = np.mean(kept * (kept - 1)) / mean**2
+        spread = np.clip(np.sqrt(np.log(max(excess, 1))), *SPREADS)
+    return mean, spread
+
+
+def _tail(count: int, mean: float, spread: float) -> float:
+    """The chance that an ordinary pixel has more events than `count`: Poisson, over all rates."""
+    rates = mean * np.exp(spread * _Z - spread**2 / 2)
+    return float(_NORMAL @ special.gammainc(count + 1, rates))
+
+
+def _limit(mean: float, spread: float, chance: float) -> int:
+    """The least count that an ordinary pixel exceeds with less than this chance."""
+    counts = range(int(2 * mean * np.exp(spread * _Z[-1])) + 100)
+    return bisect_left(counts, True, key=lambda count: _tail(count, mean, spread) < chance)
+
+
+@kernel
+def _scene_levels(
+    counts: NDArray[np.int64], mean: NDArray[np.float64], pixels: NDArray[np.intp], step: int
+) -> NDArray[np.float64]:
+    """For each pixel, the highest count that `MAX_CLUSTER` pixels connected to it all reach.
+
+    An edge, however thin, keeps its level under this area opening, and a small cluster loses it.
+    Pixels connect to their eight neighbours, and to the eight of their colour, `step` away.
+    Counts of a noisier channel are scaled down to this one's mean, so as not to pass for a scene.
+    """
+    height, width = counts.shape
+    sides = (-1, 0, 1)
+    neighbours = [
+        (far * dy, far * dx) for far in range(1, step + 1) for dy in sides for dx in sides
+    ]
+    levels = np.full(len(pixels), np.inf)
+    for index, (row, column) in enumerate(pixels):
+        cluster = [(row, column)]
+        for _ in range(MAX_CLUSTER):
+            busiest, highest = (row, column), 0.0
+            for member_y, member_x in cluster:
+                for dy, dx in neighbours:
+                    y, x = member_y + dy, member_x + dx
+                    if 0 <= y < height and 0 <= x < width and (y, x) not in cluster:
+                        count = counts[y, x] * min(mean[row, column] / mean[y, x], 1)
+                        if count > highest:
+                            busiest, highest = (y, x), count
+            cluster.append(busiest)
+            levels[index] = min(levels[index], highest)
+    return levels
