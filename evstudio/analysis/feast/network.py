@@ -53,7 +53,8 @@ class Feast:
         rng = np.random.default_rng(seed)
         side = 2 * radius + 1
         weights = rng.standard_normal((neurons, side, side), np.float32)
-        self.weights = weights / np.linalg.norm(weights, axis=(1, 2), keepdims=True)
+        weights /= np.linalg.norm(weights, axis=(1, 2), keepdims=True)
+        self.weights: NDArray[np.float32] = weights
         self.thresholds = rng.random(neurons)
         self.seen = 0
         self.missed = 0

@@ -1,0 +1,5 @@
+"""Classifying each event: FEAST winners, pooled over cells, and a linear read-out."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

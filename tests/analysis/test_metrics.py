@@ -1,0 +1,42 @@
+import math
+
+import numpy as np
+import pytest
+
+from evstudio import InputError
+from evstudio.analysis.metrics import Scores, confusion
+
+
+def scores(truth, predicted, classes):
+    return Scores(confusion(np.uint8(truth), np.uint8(predicted), classes))
+
+
+def test_two_classes():
+    result = scores([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 0, 1, 1, 1, 1, 1, 0], 2)
+    assert result.confusion.tolist() == [[4, 2], [1, 3]]
+    assert (result.accuracy, result.sensitivity) == (0.7, 0.75)
+    assert result.specificity == pytest.approx(4 / 6)
+    assert result.informedness == pytest.approx(0.75 + 4 / 6 - 1)
+
+
+def test_always_saying_background_is_accurate_and_uninformed():
+    result = scores([0] * 99 + [1], [0] * 100, 2)
+    assert (result.accuracy, result.informedness) == (0.99, 0)
+
+
+def test_classes_that_occur_are_averaged():
+    result = scores([0, 0, 1, 1, 255, 255], [0, 1, 1, 1, 255, 0], 256)
+    assert result.of_class(1) == {"sensitivity": 1, "specificity": 0.75, "informedness": 0.75}
+    assert result.informedness == (0.75 + 0.5) / 2
+
+
+def test_undecided_scores_are_unknown():
+    assert math.isnan(scores([], [], 2).accuracy)
+    assert scores([0, 0], [0, 1], 2).to_json()["informedness"] is None
+
+
+def test_classes_that_do_not_match_are_refused():
+    with pytest.raises(InputError, match="cannot score"):
+        scores([0, 1], [0], 2)
+    with pytest.raises(InputError, match="below 2"):
+        scores([0, 0], [0, 2], 2)
