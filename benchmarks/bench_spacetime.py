@@ -36,7 +36,7 @@ class Noise:
         return self.all.between(start, stop)
 
 
-def markers(events: Events, scene: Scene, size_px: int):
+def markers(events: Events, scene: Scene):
     """The peer, with the same points on the same pixels of a canvas of the same size."""
     from vispy.scene import SceneCanvas
     from vispy.scene.visuals import Markers
@@ -45,6 +45,7 @@ def markers(events: Events, scene: Scene, size_px: int):
     places = projection(np.column_stack([events.x, events.y, (SPAN_US - events.t) / 1000]))
     colours = np.array([scene.palette.off, scene.palette.on])[events.p.astype(int)] / 255
     canvas = SceneCanvas(size=SIZE, show=True, app="pyside6")
+    size_px = scene.settings.point_size_px
     Markers(pos=places, face_color=colours, size=size_px, edge_width=0, parent=canvas.scene)
     QApplication.processEvents()
     return canvas
@@ -53,13 +54,13 @@ def markers(events: Events, scene: Scene, size_px: int):
 def rows() -> Iterator[Row]:
     application = QApplication.instance() or QApplication([])
     surface = open_surface()
-    settings = SpaceTimeSettings(span_us=SPAN_US, point_size_px=2)
+    settings = SpaceTimeSettings(span_us=SPAN_US)
     plot = Plot(0, 0, *SIZE)
     scene = Scene(SIZE, 1, plot, PRESETS["dimetric"], settings, palette.DARK, Labels(), False)
     for count, target in ((100_000, None), (1_000_000, 4)):
         source, renderer = Noise(count), Renderer(surface)
         renderer.apply(Feed(source, SPAN_US).advance(SPAN_US))
-        canvas = markers(source.all, scene, 2)
+        canvas = markers(source.all, scene)
         # Both end with the picture in memory, so neither can leave its work to the driver.
         ours, peer = best_seconds(lambda own=renderer: own.draw(scene, level=0), canvas.render)
         canvas.close()

@@ -51,8 +51,8 @@ def _axis(projection: Projection, index: int) -> Axis:
     per_unit = projection.linear[:2, index]
     px_per_unit = math.hypot(*per_unit)
     outward = np.array([-per_unit[1], per_unit[0]]) / px_per_unit
-    # Numbers go below an edge, or to the left of one that is upright.
-    if outward @ (-0.05, 1) < 0:
+    # Numbers go below an edge, or to the left of a steep one, where the pane has room for them.
+    if outward @ (-0.45, 1) < 0:
         outward = -outward
     edges = projection(projection.edges(index))
     middles = edges.mean(axis=1)
@@ -68,7 +68,8 @@ def _axis(projection: Projection, index: int) -> Axis:
     first, last = low + (ends - start) @ per_unit / px_per_unit**2
     # Numbers are wider than high, so they need more room side by side.
     spacing = TICK_SPACING_PX * (1 + 0.3 * outward[1] ** 4)
-    step = max(spacing / px_per_unit, FINEST_STEPS[index])
+    # However short the axis, two ticks give it a scale.
+    step = max(min(spacing / px_per_unit, (high - low) / 2.6), FINEST_STEPS[index])
     values = round_ticks(max(first, low), min(last, high), step)
     return Axis(index, ends, outward, values, start + np.outer(values - low, per_unit))
 

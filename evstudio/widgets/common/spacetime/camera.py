@@ -60,7 +60,8 @@ class Camera:
             [0, math.cos(pitch), -math.sin(pitch)],
             [0, math.sin(pitch), math.cos(pitch)],
         ]
-        return np.round(np.array(tilt) @ np.array(turn), 12)
+        # Exact zeros tell which walls a flat view sees edge on.
+        return np.asarray(np.round(np.matmul(tilt, turn), 12))
 
 
 PRESETS: dict[Preset, Camera] = {
@@ -85,7 +86,7 @@ class Plot:
 
     @property
     def centre(self) -> Floats:
-        return np.array([self.left, self.top]) + self.size / 2
+        return np.array([self.left + self.width / 2, self.top + self.height / 2])
 
 
 class Projection:

@@ -37,7 +37,7 @@ class Feed:
         span, start = self._span_us, stop - self._span_us
         # Should this fail or stop half way, the next call starts afresh.
         before, self._stop = self._stop, None
-        fresh = before is None or abs(stop - before) >= span or self._too_thin()
+        fresh = before is None or abs(stop - before) >= span
         if before is None or fresh:
             entering = (start, stop)
             self._level = 0
@@ -50,14 +50,13 @@ class Feed:
             if self.outdated and self._total - staying > LONG_FETCH:
                 return None
             self._take(self._source.events(first, last), tiers)
+        if self._level > level_for(self._total * SHARES, MOST_HELD / 2):
+            # A burst has passed, and the events that were left out for its sake now fit.
+            return self.advance(stop)
         self._stop = stop
         nothing: list[list[Points]] = [[] for _ in range(TIERS)]
         older, newer = (nothing, tiers) if entering[1] == stop else (tiers, nothing)
         return Delta(self._source.sensor, span, stop, self._total, self._level, fresh, older, newer)
-
-    def _too_thin(self) -> bool:
-        """Whether a burst has passed, so that events left out for its sake would now fit."""
-        return self._level > level_for(self._total * SHARES, MOST_HELD / 2)
 
     def _count_out(self, start: int, stop: int) -> None:
         """The times that enter take the tally's places of those that leave."""
@@ -83,7 +82,8 @@ class Feed:
 
 def points_by_tier(events: Events, span_us: int, level: int = 0) -> list[Points]:
     """Each tier's points, in time order. Tiers before `level` are left empty."""
-    tiers, counts = _tiers(events.t, events.x, events.y, _TIER_OF_RANK)
+    counts = np.zeros(TIERS, np.int64)
+    tiers = _tiers(events.t, events.x, events.y, _TIER_OF_RANK, counts)
     counts[:level] = 0
     bounds = np.append(0, counts.cumsum())
     points = Points.blank(bounds[-1])
@@ -112,10 +112,10 @@ def _tiers(
     x: NDArray[np.uint16],
     y: NDArray[np.uint16],
     tier_of_rank: NDArray[np.uint8],
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """Each event's tier, and each tier's size. rank = the top 16 bits of SplitMix64(t, x, y)."""
+    counts: NDArray[np.int64],
+) -> NDArray[np.uint8]:
+    """Each event's tier, counted in `counts`. rank = the top 16 bits of SplitMix64(t, x, y)."""
     tiers = np.empty(len(t), np.uint8)
-    counts = np.zeros(TIERS, np.int64)
     for i in range(len(t)):
         pixel = np.uint64(y[i]) << np.uint64(16) | np.uint64(x[i])
         mixed = np.uint64(t[i]) * np.uint64(0x9E3779B97F4A7C15) + pixel
@@ -123,7 +123,7 @@ def _tiers(
         mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
         tiers[i] = tier_of_rank[mixed >> np.uint64(48)]
         counts[tiers[i]] += 1
-    return tiers, counts
+    return tiers
 
 
 @kernel

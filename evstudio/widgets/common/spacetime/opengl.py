@@ -11,7 +11,7 @@ from evstudio.jobs.errors import InputError
 
 VERSION = (2, 1)
 PATIENCE_S = 20
-_REFUSED = 3
+_REFUSED = 69
 _ADVICE = {
     "linux": "Install or update the graphics driver. Without a graphics card, install Mesa "
     "(libgl1 and libgl1-mesa-dri) and start evstudio with LIBGL_ALWAYS_SOFTWARE=1.",
@@ -60,7 +60,11 @@ def open_context(surface: QOffscreenSurface) -> QOpenGLContext:
 @cache
 def driver_problem(platform: str) -> str | None:
     """Try the driver in another process first, since Qt aborts on some broken ones."""
-    environment = {**os.environ, "QT_QPA_PLATFORM": platform, "PYTHONIOENCODING": "utf-8"}
+    environment = os.environ | {
+        "QT_QPA_PLATFORM": platform,
+        "PYTHONIOENCODING": "utf-8",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
     try:
         trial = subprocess.run(
             [sys.executable, "-P", "-m", __name__],

@@ -38,7 +38,7 @@ class Pipeline(QObject):
         self._delta: Delta | None = None
         self._surface: QOffscreenSurface | None = None
         self._renderer: Renderer | None = None
-        self._must_fetch = self._must_draw = self._has_points = False
+        self._must_fetch = self._must_draw = self._has_points = self._delta_wanted = False
         self._starter, self._fetcher, self._drawer = Latest(self), Latest(self), Latest(self)
         self._starter.done.connect(self._started)
         self._starter.failed.connect(self._opengl_failed)
@@ -57,9 +57,8 @@ class Pipeline(QObject):
             self._feed.outdated = True
         self._source, self._span_us, self._feed = source, span_us, None
         if source is None:
-            self.drawing = self._delta = self.source_problem = None
-            self._has_points = False
-            self.changed.emit()
+            self.source_problem = None
+            self._clear()
         self._must_fetch = True
         self._proceed()
 
@@ -101,7 +100,7 @@ class Pipeline(QObject):
         if self._source is not None and self._t_us is not None:
             self._feed = self._feed or Feed(self._source, self._span_us)
             self._fetcher.request(partial(self._feed.advance, self._t_us))
-            self._must_fetch = False
+            self._must_fetch, self._delta_wanted = False, True
 
     def _draw(self, surface: QOffscreenSurface, delta: Delta | None, scene: Scene) -> Drawing:
         """Runs on the drawing thread, which alone uses the renderer."""
@@ -117,7 +116,7 @@ class Pipeline(QObject):
         self._proceed()
 
     def _fetched(self, delta: Delta | None) -> None:
-        if delta and self._source is not None and not self.opengl_problem:
+        if delta and self._delta_wanted:
             self._delta, self.source_problem = delta, None
             self._must_draw = self._has_points = True
         self._proceed()
@@ -131,12 +130,18 @@ class Pipeline(QObject):
     def _fetch_failed(self, message: str) -> None:
         # A source that has been replaced may well be closed.
         if self._feed:
-            self.drawing, self.source_problem, self._has_points = None, message, False
-            self.changed.emit()
+            self.source_problem = message
+            self._clear()
         self._proceed()
 
     def _opengl_failed(self, message: str) -> None:
-        self.drawing, self.opengl_problem, self._has_points = None, message, False
+        self.opengl_problem = message
+        self._clear()
+
+    def _clear(self) -> None:
+        """Show nothing, not even what is being fetched or drawn."""
+        self.drawing = self._delta = None
+        self._has_points = self._delta_wanted = False
         self.changed.emit()
 
 

@@ -10,7 +10,7 @@ from statistics import median
 
 import numpy as np
 
-TIERS = 22
+TIERS = 24
 SHARES = np.sqrt(0.5) ** np.arange(TIERS)
 """The share of all events that each level shows."""
 

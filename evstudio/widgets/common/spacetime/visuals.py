@@ -17,6 +17,7 @@ from evstudio.widgets.common.spacetime.tubes import Tube
 HAZE = 0.75
 """How much fainter the farthest corner is than the nearest, which shows depth."""
 MOST_GROWN_PX = 4
+GL_POINT_SPRITE = 0x8861
 
 
 def _program(name: str) -> gloo.Program:
@@ -82,6 +83,8 @@ class PointVisual:
         program["size"] = _point_size(scene, projection)
         program["haze"] = HAZE * (1 - scene.camera.flat)
         self._context.set_state(depth_test=True, blend=False)
+        # vispy switches sprites on, which slows software OpenGL by a fifth.
+        self._context.glir.command("FUNC", "glDisable", GL_POINT_SPRITE)
         for ring, buffer in zip(self._rings[level:], self._buffers[level:], strict=True):
             for part in ring.filled():
                 program["event"] = buffer[part]
