@@ -1,7 +1,7 @@
 """Writing a recording, or a stretch of it, to another file."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,12 +51,13 @@ def convert(
         check_output(meta_path, overwrite)
         meta = read_meta(recording.path).stating(None if kind.holds_sensor else recording.sensor)
 
-        with whole_file(out, overwrite) as draft:
+        with ExitStack() as drafts:
+            if meta != NO_META:
+                meta.write(drafts.enter_context(whole_file(meta_path, overwrite)))
+            draft = drafts.enter_context(whole_file(out, overwrite))
             count = _write(recording, draft, kind, start, stop, progress)
         if meta == NO_META:
             meta_path.unlink(missing_ok=True)
-        else:
-            meta.write(meta_path)
 
         warnings = recording.warnings
         counts = recording.stream_counts

@@ -1,7 +1,6 @@
 """NumPy's `.npy`: one structured array with the fields `t`, `x`, `y` and `p`."""
 
 import io
-import tokenize
 from pathlib import Path
 from typing import Any, Self
 
@@ -58,6 +57,7 @@ class NpyReader(Reader):
         width = height = 1
         for block in self.index.between(None, None):
             rows = self._block(block)
+            self._check_order(self._column(rows, "t").astype(np.int64))
             width = max(width, int(self._column(rows, "x").max()) + 1)
             height = max(height, int(self._column(rows, "y").max()) + 1)
         return Sensor(width, height, inferred=True)
@@ -103,7 +103,7 @@ def _read_header(file: FileBytes) -> tuple[int, np.dtype[Any], int]:
     try:
         old = npy.read_magic(head) == (1, 0)
         shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(head)
-    except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
+    except Exception as error:  # NumPy parses it as Python, which fails in many ways.
         raise InputError(f"{file.name} is not a NumPy file, or its header is damaged.") from error
     if len(shape) != 1 or shape[0] < 0 or not dtype.names or dtype.hasobject:
         raise InputError(

@@ -76,4 +76,6 @@ class Compression(IntEnum):
 
 def pack(buffer: Packed) -> bytes:
     """As LZ4 with checksums, which DV omits: without them, damage can pass for events."""
-    return bytes(lz4.frame.compress(buffer, store_size=False, block_checksum=True))
+    return bytes(
+        lz4.frame.compress(buffer, store_size=False, block_linked=False, block_checksum=True)
+    )

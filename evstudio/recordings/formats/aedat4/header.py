@@ -21,6 +21,7 @@ NO_INDEX = -1
 OUR_STREAMS = {EVENTS: 0, FRAMES: 1, IMU: 2, TRIGGERS: 3}
 _DV_COLOUR_FILTERS = {str(number): layout for number, layout in enumerate(COLOUR_LAYOUTS)}
 """`colorFilter` as DV's module SDK numbers it. dv-processing 2's own enum starts with MONO."""
+_UNNAMED = "unnamed"  # faery refuses an empty name.
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -33,12 +34,13 @@ class Stream:
     info: dict[str, str]
 
     def sensor(self) -> Sensor:
+        name = self.info.get("source", "")
         stated = [layout for layout in COLOUR_LAYOUTS if layout == self.info.get("colourLayout")]
         return Sensor(
             int(self.info["sizeX"]),
             int(self.info["sizeY"]),
             stated[0] if stated else _DV_COLOUR_FILTERS.get(self.info.get("colorFilter", "")),
-            self.info.get("source", ""),
+            "" if name == _UNNAMED else name,
             inferred=self.info.get("sizeInferred") == "true",
             simulated=self.info.get("simulated") == "true",
         )
@@ -122,7 +124,7 @@ def _describe(sensor: Sensor, kinds: list[bytes]) -> str:
     root = ElementTree.Element("dv", version="2.0")
     outputs = add(root, "outInfo")
     for kind in kinds:
-        info: dict[str, object] = {"source": _NOT_IN_XML.sub(" ", sensor.name)}
+        info: dict[str, object] = {"source": _NOT_IN_XML.sub(" ", sensor.name).strip() or _UNNAMED}
         if kind in (EVENTS, FRAMES):
             info |= {"sizeX": sensor.width, "sizeY": sensor.height}
         # dv-processing returns only the attributes that are strings.
