@@ -61,7 +61,8 @@ class Camera:
             [0, math.sin(pitch), math.cos(pitch)],
         ]
         # Exact zeros tell which walls a flat view sees edge on.
-        return np.asarray(np.round(np.matmul(tilt, turn), 12))
+        rotation: Floats = (np.array(tilt) @ np.array(turn)).round(12)
+        return rotation
 
 
 PRESETS: dict[Preset, Camera] = {

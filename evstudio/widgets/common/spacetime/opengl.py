@@ -59,7 +59,7 @@ def open_context(surface: QOffscreenSurface) -> QOpenGLContext:
 
 @cache
 def driver_problem(platform: str) -> str | None:
-    """Try the driver in another process first, since Qt aborts on some broken ones."""
+    """Try the driver in another process first, since a broken one can hang or abort."""
     environment = os.environ | {
         "QT_QPA_PLATFORM": platform,
         "PYTHONIOENCODING": "utf-8",
