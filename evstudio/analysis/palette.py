@@ -19,6 +19,8 @@ class Palette:
     channels: tuple[Rgb, Rgb, Rgb, Rgb]
     classes: tuple[Rgb, ...]
     scale: tuple[Rgb, ...]
+    frame_strength: float
+    """How much of a camera frame shows, so that events stand out from it."""
 
     def of_class(self, number: int) -> Rgb:
         """The colour of a class; 0 is background."""
@@ -42,6 +44,7 @@ DARK = Palette(
     channels=((255, 92, 74), (30, 200, 150), (196, 230, 96), (92, 140, 255)),
     classes=((255, 106, 193), (46, 224, 176), (240, 228, 66), (176, 148, 255), (255, 122, 69)),
     scale=((24, 26, 70), (104, 52, 160), (208, 72, 128), (255, 152, 72), (255, 244, 180)),
+    frame_strength=0.42,
 )
 LIGHT = Palette(
     ground=(255, 255, 255),
@@ -52,4 +55,5 @@ LIGHT = Palette(
     channels=((213, 52, 32), (0, 140, 104), (134, 168, 0), (36, 80, 220)),
     classes=((204, 32, 132), (0, 146, 112), (150, 128, 0), (108, 66, 214), (196, 66, 16)),
     scale=((255, 240, 200), (252, 168, 88), (214, 72, 112), (112, 40, 144), (24, 16, 72)),
+    frame_strength=0.26,
 )

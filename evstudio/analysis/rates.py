@@ -28,11 +28,12 @@ class Rates:
 
     @property
     def edges(self) -> NDArray[np.int64]:
-        return self.start + self.bin_us * np.arange(self.counts.shape[1] + 1)
+        stop = self.start + self.bin_us * self.counts.shape[1]
+        return np.arange(self.start, stop + 1, self.bin_us, dtype=np.int64)
 
     @property
     def hz(self) -> NDArray[np.float64]:
-        return self.counts * (1e6 / self.bin_us)
+        return self.counts.astype(np.float64) * (1e6 / self.bin_us)
 
 
 def rates_between(

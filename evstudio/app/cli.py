@@ -41,9 +41,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in (*COMMANDS, "--help"):
         arguments = ["open", *arguments]
-    # Loading the one command that was asked for keeps the start quick.
-    application = _application(COMMANDS if arguments[0] == "--help" else (arguments[0],))
     try:
+        # Loading the one command that was asked for keeps the start quick.
+        application = _application(COMMANDS if arguments[0] == "--help" else (arguments[0],))
         status = application(arguments, prog_name="evstudio", standalone_mode=False)
     except typer.TyperException as error:
         print(f"Error: {error.format_message()}", file=sys.stderr)
@@ -51,4 +51,6 @@ def main() -> None:
     except EXPECTED as error:
         print(f"Error: {explain(error)}", file=sys.stderr)
         status = 1
+    except KeyboardInterrupt:
+        status = 130
     sys.exit(status)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +14,9 @@ from evstudio.recordings.sensor import Region
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
+Screenshot = Annotated[
+    Path | None, typer.Option(metavar="OUT.png", help="Save the window once it is drawn, and exit.")
+]
 Start = Annotated[int | None, typer.Option(help="From this time, in µs on the file's clock.")]
 Stop = Annotated[int | None, typer.Option(help="Up to this time, in µs on the file's clock.")]
 

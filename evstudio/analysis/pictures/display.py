@@ -12,7 +12,7 @@ ModeName = Literal["time-surface", "counts", "polarity", "colour-events", "four-
 class Display(Parameters):
     mode: ModeName = Field("time-surface", title="Mode", description="How events are drawn.")
     tau_us: int = Field(
-        15_000, ge=10, le=2_000_000, title="Decay τ", description="How fast an event fades."
+        25_000, ge=10, le=2_000_000, title="Decay τ", description="How fast an event fades."
     )
     window_us: int = Field(
         20_000,

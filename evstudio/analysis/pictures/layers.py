@@ -11,9 +11,6 @@ from evstudio.jobs.kernels import kernel
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Frame
 
-FRAME_STRENGTH = 0.42
-"""How much of a frame shows, so that events stand out from it."""
-
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -31,12 +28,13 @@ class Layer:
         return cls(values, (values > 0).view(np.uint8), [palette.off, palette.on], legend)
 
 
-def backdrop(sensor: Sensor, ground: Rgb, frame: Frame | None) -> NDArray[np.uint8]:
+def backdrop(sensor: Sensor, palette: Palette, frame: Frame | None) -> NDArray[np.uint8]:
     """An opaque RGBA image of the ground, with the frame showing faintly through it."""
-    word = np.array([*ground, 255], np.uint8).view(np.uint32)[0]
+    word = np.array([*palette.ground, 255], np.uint8).view(np.uint32)[0]
     image = np.full((*sensor.shape, 1), word).view(np.uint8)
     if frame:
-        levels = np.arange(256) * FRAME_STRENGTH + np.array(ground)[:, None] * (1 - FRAME_STRENGTH)
+        ground = np.array(palette.ground)[:, None]
+        levels = ground + palette.frame_strength * (np.arange(256) - ground)
         pixels = np.array(np.atleast_3d(frame.pixels), order="C")
         _lay_frame(pixels, frame.x, frame.y, levels.astype(np.uint8), image)
     return image

@@ -86,7 +86,7 @@ def draw(
     if class_names and events.classes is not None:
         layer = _by_class(layer, events, events.classes, class_names, palette)
     frame = source.frame_at(t) if display.frames else None
-    image = backdrop(sensor, palette.ground, frame)
+    image = backdrop(sensor, palette, frame)
     paint(layer, image)
     if mode.split:
         image = mosaic.split(image, sensor)

@@ -1,0 +1,176 @@
+"""Everything that the window can be told to do. Menus, keys and the shortcut sheet come from here.
+
+Widgets connect to these actions by name and say when each is enabled.
+"""
+
+from dataclasses import dataclass
+
+import qtawesome
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from evstudio.widgets.common.theme import Theme
+
+
+@dataclass(frozen=True)
+class Action:
+    """`keys` are alternatives, split by spaces. `short` is the text on a button.
+
+    A `toggle` has a state; of those in one `group`, exactly one is on.
+    """
+
+    name: str
+    text: str
+    keys: str = ""
+    icon: str = ""
+    short: str = ""
+    toggle: bool = False
+    group: str = ""
+    icon_when_on: str = ""
+
+
+SEPARATOR = Action("", "")
+
+MENUS: dict[str, list[Action]] = {
+    "&File": [
+        Action("open", "Open a recording…", "Ctrl+O", "file-outline"),
+        Action("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-open-outline"),
+        Action("demo", "Try the demo"),
+        SEPARATOR,
+        Action("save_picture", "Save the view as PNG…", "Ctrl+P", short="Picture…"),
+        Action("export", "Export the recording…", "Ctrl+E", short="Recording…"),
+        SEPARATOR,
+        Action("quit", "Quit", "Ctrl+Q"),
+    ],
+    "&View": [
+        Action("show_2d", "2D only", "2", short="2D", group="panes"),
+        Action("show_3d", "3D only", "3", short="3D", group="panes"),
+        Action("show_both", "2D and 3D", "1", short="Both", group="panes"),
+        SEPARATOR,
+        Action("frames", "Camera frames underneath", "B", "image-outline", toggle=True),
+        Action("region", "Draw a region of interest", "G", "selection-drag", toggle=True),
+        Action("clear_region", "Clear the region", "Shift+G", "close"),
+        Action("zoom_in", "Zoom in", "+ ="),
+        Action("zoom_out", "Zoom out", "-"),
+        Action("fit", "Fit the picture", "0", "fit-to-screen-outline"),
+        SEPARATOR,
+        Action("look_dimetric", "3D: dimetric", "7", "cube-outline"),
+        Action("look_xt", "3D: x over time", "8", short="x–t"),
+        Action("look_yt", "3D: y over time", "9", short="y–t"),
+    ],
+    "&Playback": [
+        Action("play", "Play or pause", "Space", "play", toggle=True, icon_when_on="pause"),
+        Action("play_backwards", "Play backwards", "Shift+Space", "rewind", toggle=True),
+        Action("loop", "Loop", "L", "repeat", toggle=True),
+        Action("faster", "Faster", "]"),
+        Action("slower", "Slower", "["),
+        SEPARATOR,
+        Action("step_forward", "Step forward", "Right F", "chevron-right"),
+        Action("step_back", "Step back", "Left D", "chevron-left"),
+        Action("jump_forward", "Ten steps forward", "Shift+Right V"),
+        Action("jump_back", "Ten steps back", "Shift+Left C"),
+        Action("to_start", "Go to the start", "Home", "skip-previous"),
+        Action("to_end", "Go to the end", "End", "skip-next"),
+        SEPARATOR,
+        Action("select_from", "Select from here", "I"),
+        Action("select_to", "Select up to here", "O"),
+        Action("clear_selection", "Clear the selection", "X", "close"),
+        Action("stretch_timeline", "Zoom the timeline in", "Ctrl++ Ctrl+="),
+        Action("squeeze_timeline", "Zoom the timeline out", "Ctrl+-"),
+        Action("fit_timeline", "Fit the timeline", "Ctrl+0", "arrow-expand-horizontal"),
+    ],
+    "&Record": [
+        Action("connect", "Connect or disconnect the camera", "Ctrl+K"),
+        Action("take", "Start or stop a take", "Ctrl+R"),
+        Action("takes_folder", "Choose the folder for takes…", icon="folder-open-outline"),
+    ],
+    "&Label": [
+        Action("undo", "Undo", "Ctrl+Z", "undo"),
+        Action("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "redo"),
+        SEPARATOR,
+        Action("previous_keyframe", "Previous keyframe", "E", "chevron-double-left"),
+        Action("next_keyframe", "Next keyframe", "R", "chevron-double-right"),
+        Action("add_keyframe", "Add a keyframe", "K", "rhombus-outline"),
+        Action("delete_keyframe", "Delete the keyframe", "Backspace", "minus-circle-outline"),
+        Action("delete_track", "Delete the track", "Del", "trash-can-outline"),
+        SEPARATOR,
+        Action("mark_complete", "Mark the selection or track complete", "M", short="Mark complete"),
+        Action("unmark_complete", "Unmark the chosen range", short="Unmark"),
+    ],
+    "&Analyse": [
+        Action("measure", "Measure noise", short="Measure again"),
+        Action("save_figures", "Save the noise figures…", short="Save…"),
+        SEPARATOR,
+        Action("train", "Train on the labelled part", "Ctrl+T", short="Train"),
+        Action("predictions", "Show predictions", "P", toggle=True),
+        Action("open_model", "Open a model…", short="Open model…"),
+        Action("save_model", "Save the model…", short="Save model…"),
+        Action("save_predictions", "Save the predictions…", short="Save predictions…"),
+    ],
+    "&Window": [
+        Action("go_view", "View", "Ctrl+1", "eye-outline", group="workspace"),
+        Action("go_record", "Record", "Ctrl+2", "record-circle-outline", group="workspace"),
+        Action("go_label", "Label", "Ctrl+3", "tag-outline", group="workspace"),
+        Action("go_characterize", "Characterize", "Ctrl+4", "chart-bar", group="workspace"),
+        Action("go_classify", "Classify", "Ctrl+5", "shape-outline", group="workspace"),
+        SEPARATOR,
+        Action("browser", "Dataset browser", "Ctrl+B", "dock-left", toggle=True),
+        Action("theme", "Light or dark", "Ctrl+L", "theme-light-dark"),
+        Action("dismiss", "Dismiss the message", "Esc", "close"),
+    ],
+    "&Help": [
+        Action("shortcuts", "Shortcuts", "F1 ?", "keyboard-outline"),
+        Action("log", "Open the log"),
+        Action("about", "About evstudio"),
+    ],
+}
+
+
+def all_actions() -> list[Action]:
+    return [action for menu in MENUS.values() for action in menu if action is not SEPARATOR]
+
+
+def key_names(action: Action) -> str:
+    """An action's keys as this system writes them."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return " or ".join(QKeySequence(keys).toString(native) for keys in action.keys.split())
+
+
+def create_actions(window: QMainWindow) -> dict[str, QAction]:
+    groups = {action.group: QActionGroup(window) for action in all_actions() if action.group}
+    created = {}
+    for action in all_actions():
+        created[action.name] = made = QAction(action.text, window)
+        made.setShortcuts([QKeySequence(keys) for keys in action.keys.split()])
+        made.setIconText(action.short or action.text)
+        made.setToolTip(action.text + (f"  ({key_names(action)})" if action.keys else ""))
+        made.setCheckable(action.toggle or bool(action.group))
+        made.setIconVisibleInMenu(False)
+        if action.group:
+            groups[action.group].addAction(made)
+        window.addAction(made)
+    return created
+
+
+def create_menus(window: QMainWindow, actions: dict[str, QAction]) -> dict[str, QMenu]:
+    menus = {title: window.menuBar().addMenu(title) for title in MENUS}
+    for title, entries in MENUS.items():
+        for action in entries:
+            if action is SEPARATOR:
+                menus[title].addSeparator()
+            else:
+                menus[title].addAction(actions[action.name])
+    return menus
+
+
+def colour_icons(actions: dict[str, QAction], theme: Theme) -> None:
+    for action in all_actions():
+        if action.icon:
+            icon = qtawesome.icon(
+                f"mdi6.{action.icon}",
+                on=f"mdi6.{action.icon_when_on or action.icon}",
+                color=theme.muted if action.group else theme.text,
+                color_on=theme.accent,
+                color_disabled=(theme.muted, 90),
+            )
+            actions[action.name].setIcon(icon)

@@ -1,0 +1,76 @@
+"""Starting the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from evstudio import resources
+from evstudio.app import warm_up
+from evstudio.app.window import Window
+from evstudio.jobs.errors import InputError
+from evstudio.widgets.common.stage import save_image
+
+
+def create_application() -> QApplication:
+    existing = QApplication.instance()
+    if not existing and sys.platform == "linux":
+        _require_display()
+    application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
+    application.setApplicationName("evstudio")
+    application.setWindowIcon(QIcon(str(resources.FOLDER / "icons" / "evstudio.svg")))
+    application.setStyle("Fusion")
+    font = application.font()
+    font.setFamilies(["Inter", font.family()])
+    application.setFont(font)
+    return application
+
+
+def launch(path: Path | None = None, demo: bool = False, screenshot: Path | None = None) -> None:
+    """Run the window until it is closed or, with `screenshot`, until it is drawn and saved."""
+    application = create_application()
+    # A collection in a worker thread could destroy Qt objects there, which crashes.
+    collector = GarbageCollector()
+    window = Window()
+    window.show()
+    for interrupt in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interrupt, lambda *_: QTimer.singleShot(0, window.close))
+    if demo:
+        window.open_demo()
+    elif path:
+        window.open_path(path)
+    if screenshot:
+        _photograph(application, window, screenshot)
+    else:
+        if warm_up.is_needed():
+            window.bench.jobs.start("Compiling", warm_up.run, lambda _: None, needs_recording=False)
+        application.exec()
+    collector.timer.stop()
+
+
+def _photograph(application: QApplication, window: Window, out: Path) -> None:
+    def look() -> None:
+        if window.errors.last or not window.busy:
+            application.exit()
+
+    timer = QTimer(interval=20)
+    timer.timeout.connect(look)
+    timer.start()
+    window.bench.playhead.direction.changed.connect(window.bench.playhead.pause)
+    application.exec()
+    timer.stop()
+    image = window.grab().toImage()
+    window.close()
+    if window.errors.last:
+        raise InputError(window.errors.last)
+    save_image(image, out)
+
+
+def _require_display() -> None:
+    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError("There is no display to open the window on. On a server, use xvfb-run.")

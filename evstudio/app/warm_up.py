@@ -1,0 +1,80 @@
+"""Compiling the kernels before they are needed. Run as a program, this uses each of them once.
+
+Compiling holds the GIL, so it happens in another process, which fills numba's cache on disk.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+import evstudio
+from evstudio.jobs.progress import Progress
+from evstudio.recordings.folders import user_folder
+
+STEPS = ("simulator", "views", "measures", "classifier")
+
+
+def is_needed() -> bool:
+    return not _stamp().exists()
+
+
+def run(progress: Progress) -> None:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        subprocess.Popen([sys.executable, "-P", "-m", __name__, folder]) as process,
+    ):
+        try:
+            while True:
+                begun = [step for step in STEPS if Path(folder, step).exists()] or [STEPS[0]]
+                progress.report((len(begun) - 1) / len(STEPS), begun[-1])
+                try:
+                    if process.wait(0.1) == 0:
+                        _stamp().touch()
+                    return
+                except subprocess.TimeoutExpired:
+                    continue
+        finally:
+            process.kill()
+
+
+def _stamp() -> Path:
+    """Named after everything that makes numba compile again."""
+    package = Path(evstudio.__file__).parent
+    changed = max(path.stat().st_mtime for path in package.rglob("*.py"))
+    key = f"{package} {changed} {sys.version} {version('numba')}"
+    return user_folder("cache") / f"compiled-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def _use_kernels(folder: Path) -> Iterator[None]:
+    """Yields after each of `STEPS`."""
+    from evstudio.analysis import characterization, classification, pictures, rates
+    from evstudio.analysis.pictures.modes import MODES
+    from evstudio.simulation.discs import write_sample
+
+    path = folder / "sample.aedat4"
+    labels = write_sample(path, seconds=0.2)
+    yield
+    with evstudio.open(path) as recording:
+        rates.rate_overview(recording)
+        for mode in MODES:
+            pictures.draw(recording, recording.t_last, pictures.Display(mode=mode))
+        yield
+        characterization.noise(recording)
+        yield
+        classification.train([(recording, labels)]).predict(recording)
+        yield
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(10)
+    scratch = Path(sys.argv[1])
+    steps = _use_kernels(scratch)
+    for name in STEPS:
+        (scratch / name).touch()
+        next(steps)

@@ -1,0 +1,294 @@
+"""The main window: workspaces around one stage and one timeline."""
+
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QMainWindow,
+    QMessageBox,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QWidget,
+)
+
+from evstudio.app import actions
+from evstudio.app.demo import TOUR, prepare_demo
+from evstudio.app.error_reports import ErrorReports
+from evstudio.app.recent_files import RecentFiles
+from evstudio.app.shortcut_sheet import ShortcutSheet
+from evstudio.jobs.errors import InputError, explain
+from evstudio.recordings.dataset import find_recordings
+from evstudio.recordings.formats.table import READABLE
+from evstudio.widgets.characterize.workspace import CharacterizeWorkspace
+from evstudio.widgets.classify.workspace import ClassifyWorkspace
+from evstudio.widgets.common import dialogs
+from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.browser import Browser
+from evstudio.widgets.common.jobs_bar import JobsBar
+from evstudio.widgets.common.notice_bar import NoticeBar
+from evstudio.widgets.common.parts import (
+    Button,
+    column,
+    empty_state,
+    framed,
+    hint,
+    row,
+    shrinkable,
+    text,
+    tool,
+)
+from evstudio.widgets.common.stage import Stage
+from evstudio.widgets.common.style import apply_theme
+from evstudio.widgets.common.timeline.timeline import Timeline
+from evstudio.widgets.common.value import follow
+from evstudio.widgets.common.workspace import Workspace
+from evstudio.widgets.label.workspace import LabelWorkspace
+from evstudio.widgets.record.workspace import RecordWorkspace
+from evstudio.widgets.view.workspace import ViewWorkspace
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.commands = actions.create_actions(self)
+        self.bench = bench = Bench(self.commands, self)
+        follow(self._restyle, bench.theme)
+
+        self.browser = Browser(bench)
+        self.stage = Stage(bench)
+        self.timeline = Timeline(bench)
+        self.notice_bar = NoticeBar(bench)
+        self.view = ViewWorkspace(bench)
+        self.record = RecordWorkspace(bench)
+        self.label = LabelWorkspace(bench)
+        self.characterize = CharacterizeWorkspace(bench)
+        self.classify = ClassifyWorkspace(bench)
+        self.workspaces = (self.view, self.record, self.label, self.characterize, self.classify)
+        self.workspace: Workspace = self.view
+
+        self.recent = RecentFiles(bench, self.open_path, self)
+        menus = actions.create_menus(self, self.commands)
+        menus["&File"].insertMenu(self.commands["demo"], self.recent)
+        self._lay_out()
+        self._connect()
+        self._restore_layout()
+        self.setAcceptDrops(True)
+        self.commands["go_view"].trigger()
+        self.errors = ErrorReports(bench)  # Last: until now there is no window to show them in.
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job runs, or a view has yet to show what was asked of it."""
+        return bool(self.bench.jobs.running) or self.stage.busy or self.timeline.plot.busy
+
+    def open_path(self, path: Path) -> None:
+        """Open a recording, or list a folder and open its first recording."""
+
+        def open_first(found: list[Path]) -> None:
+            if not found:
+                raise InputError(f"{path} holds no recordings ({', '.join(READABLE)}).")
+            self.bench.open(found[0])
+
+        if path.is_dir():
+            self.browser.show_folder(path.absolute())
+            self.bench.look.change(browser=True)
+            self.bench.jobs.start(
+                f"Listing {path.name}", lambda progress: find_recordings(path, progress), open_first
+            )
+        else:
+            self.bench.open(path)
+
+    def open_demo(self) -> None:
+        def begin() -> None:
+            self.bench.tell(TOUR)
+            self.bench.playhead.play()
+
+        self.bench.jobs.start(
+            "Simulating the demo", prepare_demo, lambda path: self.bench.open(path, begin)
+        )
+
+    def _lay_out(self) -> None:
+        commands = self.commands
+        self._welcome = empty_state(
+            text("Open a recording", "title"),
+            hint("Drop a file or a folder here. With no data at hand, the demo simulates some."),
+            Button(commands["open"], primary=True),
+            Button(commands["demo"]),
+        )
+        self._no_camera = empty_state(
+            text("No camera is connected", "title"),
+            hint("Choose one at the right: the virtual camera, or a replay of the open recording."),
+            Button(commands["connect"], primary=True),
+        )
+        self._pages = QStackedWidget()
+        self._panels = QStackedWidget()
+        for page in (self._welcome, self._no_camera, self.stage):
+            self._pages.addWidget(page)
+        for workspace in self.workspaces:
+            self._panels.addWidget(workspace)
+            if workspace.page:
+                self._pages.addWidget(workspace.page)
+        panel = framed(column(self._panels), "panel")
+        panel.setMinimumWidth(290)
+        across = _splitter(Qt.Orientation.Horizontal, self.browser, self._pages, panel)
+        across.setStretchFactor(1, 1)
+        across.setSizes([180, 900, 290])
+        down = _splitter(Qt.Orientation.Vertical, across, self.timeline)
+        down.setStretchFactor(0, 1)
+        down.setSizes([600, 140])
+        self._splitters = {"across": across, "down": down, "stage": self.stage}
+        self.setCentralWidget(framed(column(self._top_bar(), self.notice_bar, down, spacing=0)))
+        down.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+        read_out = shrinkable(text(role="muted"))
+        read_out.setIndent(8)
+        follow(lambda: read_out.setText(self.bench.read_out.get()), self.bench.read_out)
+        self.statusBar().addWidget(read_out, 1)
+        self.statusBar().addPermanentWidget(JobsBar(self.bench.jobs))
+        self.statusBar().setSizeGripEnabled(False)
+
+    def _top_bar(self) -> QWidget:
+        commands = self.commands
+        tabs = [tool(commands[f"go_{workspace.NAME}"], "tab") for workspace in self.workspaces]
+        for tab in tabs:
+            tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._name = text(role="strong")
+        self._name.setMaximumWidth(320)
+        self._simulated = text("Simulated", "badge")
+        panes = [tool(commands[f"show_{name}"], "tab") for name in ("2d", "3d", "both")]
+        bar = row(
+            tool(commands["browser"]),
+            row(*tabs, spacing=2),
+            None,
+            row(self._name, column(None, self._simulated, None), spacing=8),
+            column(None, self.record.badge, None),
+            None,
+            row(*panes, spacing=2),
+            row(tool(commands["theme"]), tool(commands["shortcuts"]), spacing=2),
+            spacing=12,
+        )
+        frame = framed(bar, "bar", (8, 6))
+        frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        return frame
+
+    def _connect(self) -> None:
+        bench, look = self.bench, self.bench.look
+        bench.on_each(
+            {
+                "open": self._ask_for_recording,
+                "open_folder": self._ask_for_folder,
+                "demo": self.open_demo,
+                "quit": self.close,
+                "browser": lambda: look.change(browser=not look.get().browser),
+                "theme": lambda: look.change(
+                    theme="light" if look.get().theme == "dark" else "dark"
+                ),
+                "shortcuts": self._show_shortcuts,
+                "about": self._show_about,
+            }
+        )
+        for workspace in self.workspaces:
+            bench.on(f"go_{workspace.NAME}", partial(self._switch_to, workspace))
+        follow(self._show_page, bench.shown)
+        follow(self._show_browser, look)
+
+    def _switch_to(self, chosen: Workspace) -> None:
+        self.workspace = chosen
+        for workspace in self.workspaces:
+            workspace.active.set(workspace is chosen)
+        self._panels.setCurrentWidget(chosen)
+        self.stage.flat.tool = chosen.tool
+        self.stage.flat.viewport().update()
+        self._show_page()
+        self._pages.setFocus()
+
+    def _show_page(self) -> None:
+        source, recording = self.bench.shown.get(), self.bench.recording.get()
+        empty = self._no_camera if self.workspace is self.record else self._welcome
+        self._pages.setCurrentWidget((self.workspace.page or self.stage) if source else empty)
+        name = recording.path.name if recording else ""
+        self._name.setText("Live camera" if self.bench.live.get() else name)
+        self._simulated.setHidden(not (source and source.sensor.simulated))
+        self.setWindowTitle(f"{name} – evstudio" if name else "evstudio")
+
+    def _show_browser(self) -> None:
+        self.browser.setHidden(not self.bench.look.get().browser)
+        self.commands["browser"].setChecked(self.bench.look.get().browser)
+
+    def _restyle(self) -> None:
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        apply_theme(application, self.bench.theme.get())
+        actions.colour_icons(self.commands, self.bench.theme.get())
+
+    def _ask_for_recording(self) -> None:
+        start, kinds = dialogs.beside_recording(self.bench), dialogs.name_filter("Events", READABLE)
+        if path := dialogs.ask_to_open(self, "Open a recording", start, kinds):
+            self.open_path(path)
+
+    def _ask_for_folder(self) -> None:
+        start = dialogs.beside_recording(self.bench)
+        if path := dialogs.ask_for_folder(self, "Open a folder", start):
+            self.open_path(path)
+
+    def _show_shortcuts(self) -> None:
+        (self.findChild(ShortcutSheet) or ShortcutSheet(self)).show()
+
+    def _show_about(self) -> None:
+        about = f"evstudio {version('evstudio')}\nA workbench for event-camera labs. MIT licence."
+        QMessageBox.about(self, "About evstudio", about)
+
+    def _restore_layout(self) -> None:
+        self.resize(1440, 860)
+        self.resize(self.size().boundedTo(self.screen().availableSize()))
+        for name, restore in {
+            "window": self.restoreGeometry,
+            **{name: splitter.restoreState for name, splitter in self._splitters.items()},
+        }.items():
+            if state := self.bench.preferences.value(f"layout/{name}"):
+                restore(state)
+
+    def _labels_are_safe(self) -> bool:
+        try:
+            self.bench.document.save()
+        except OSError as error:
+            question = (
+                f"The labels could not be saved. {explain(error)}\n\nClose and lose the edits?"
+            )
+            buttons = QMessageBox.StandardButton
+            answer = QMessageBox.warning(
+                self, "evstudio", question, buttons.Discard | buttons.Cancel, buttons.Cancel
+            )
+            return answer == buttons.Discard
+        return True
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._labels_are_safe():
+            event.ignore()
+            return
+        self.bench.preferences.setValue("layout/window", self.saveGeometry())
+        for name, splitter in self._splitters.items():
+            self.bench.preferences.setValue(f"layout/{name}", splitter.saveState())
+        for part in (*self.workspaces, self.bench, self.stage, self.timeline.plot, self.errors):
+            part.shutdown()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        url = next(url for url in event.mimeData().urls() if url.isLocalFile())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.open_path(Path(url.toLocalFile()))
+
+
+def _splitter(orientation: Qt.Orientation, *widgets: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    return splitter

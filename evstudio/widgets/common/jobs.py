@@ -1,0 +1,95 @@
+"""Long work in the background, with progress and a way to cancel it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from evstudio.jobs.progress import Cancelled, Progress
+
+Result = TypeVar("Result")
+
+
+class Job:
+    """`fraction` and `step` say how far the work has come."""
+
+    def __init__(self, title: str, needs_recording: bool) -> None:
+        self.title = title
+        self.needs_recording = needs_recording
+        self.fraction = 0.0
+        self.step = ""
+        self.progress = Progress(self._note)
+        self.outcome: Future[Any] = Future()
+
+    def cancel(self) -> None:
+        self.progress.cancel()
+
+    def _note(self, fraction: float, step: str) -> None:
+        self.fraction, self.step = fraction, step
+
+
+class Jobs(QObject):
+    """The running jobs. An error in one is raised on the interface thread, which reports it."""
+
+    changed = Signal()
+    _ended = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        then: Callable[[Result], object],
+        needs_recording: bool = True,
+    ) -> Job:
+        """Run `work` in a thread, and give its result to `then` unless it was cancelled.
+
+        A job that `needs_recording` is cancelled when another recording is opened.
+        """
+        job = Job(title, needs_recording)
+
+        def run() -> None:
+            try:
+                result = work(job.progress)
+            except BaseException as error:
+                job.outcome.set_exception(error)
+            else:
+                job.outcome.set_result(result)
+
+        job.outcome.add_done_callback(lambda _: self._ended.emit(job, then))
+        self.running.append(job)
+        threading.Thread(target=run, name=title).start()
+        self.changed.emit()
+        return job
+
+    def is_running(self, job: Job | None) -> bool:
+        return job in self.running
+
+    def cancel_for_recording(self) -> None:
+        for job in self.running:
+            if job.needs_recording:
+                job.cancel()
+
+    def shutdown(self) -> None:
+        """Cancel all jobs, and wait until they have cleaned up."""
+        for job in self.running:
+            job.cancel()
+        for job in self.running:
+            job.outcome.exception()
+
+    def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
+        self.running.remove(job)
+        try:
+            result = job.outcome.result()
+            job.progress.check()
+            then(result)
+        except Cancelled:
+            pass
+        finally:
+            self.changed.emit()

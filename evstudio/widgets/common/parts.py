@@ -1,0 +1,191 @@
+"""The small building blocks of panels and bars."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from evstudio.analysis.palette import Rgb
+
+Part = QWidget | QLayout | None
+"""None stands for stretchable space."""
+
+
+def row(*parts: Part, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing)
+
+
+def column(*parts: Part, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing)
+
+
+def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], spacing: int) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(spacing)
+    for part in parts:
+        if isinstance(part, QWidget):
+            box.addWidget(part)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addStretch(1)
+    return box
+
+
+def framed(layout: QLayout, name: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:
+    """A widget around a layout. Its name picks its style; margins are across and down."""
+    frame = QFrame()
+    frame.setObjectName(name)
+    layout.setContentsMargins(*margins, *margins)
+    frame.setLayout(layout)
+    return frame
+
+
+def text(content: str = "", role: str = "") -> QLabel:
+    """A label that never reads its content as markup."""
+    label = QLabel(content)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setProperty("role", role)
+    return label
+
+
+def hint(content: str = "") -> QLabel:
+    label = text(content, "muted")
+    label.setWordWrap(True)
+    return label
+
+
+def shrinkable(label: QLabel) -> QLabel:
+    """A label that takes the free room, and is cut off rather than widening the window."""
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    label.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    return label
+
+
+def section(title: str, *parts: Part) -> QFrame:
+    frame = framed(column(text(title.upper(), "heading"), *parts))
+    frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+    return frame
+
+
+def tool(action: QAction, role: str = "") -> QToolButton:
+    """A flat button: the action's icon, or its short name if it has none."""
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setProperty("role", role)
+    button.setIconSize(QSize(18, 18))
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button
+
+
+class Button(QPushButton):
+    """A labelled button that follows an action."""
+
+    def __init__(self, action: QAction, primary: bool = False) -> None:
+        super().__init__()
+        self.action = action
+        self.setProperty("role", "primary" if primary else "")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(action.trigger)
+        action.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.setText(self.action.iconText())
+        self.setToolTip(self.action.toolTip())
+        self.setEnabled(self.action.isEnabled())
+
+
+def form_layout(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setHorizontalSpacing(12)
+    layout.setVerticalSpacing(5)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, part in rows.items():
+        label = text(name, "muted")
+        label.setMinimumWidth(92)
+        label.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        layout.addRow(label, part)
+    return layout
+
+
+class Facts(QWidget):
+    """Names and values, in two columns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[str, QLabel] = {}
+        self._layout = column()
+        self._rows = QWidget()
+        self.setLayout(self._layout)
+
+    def set(self, facts: Mapping[str, str]) -> None:
+        if list(facts) != list(self.values):
+            self.values = {name: shrinkable(text()) for name in facts}
+            self._rows.hide()
+            self._rows.deleteLater()
+            self._rows = framed(form_layout(self.values))
+            self._layout.addWidget(self._rows)
+        for name, value in facts.items():
+            self.values[name].setText(value)
+
+
+class Table(QTreeWidget):
+    """A flat list with columns, so many rows high."""
+
+    def __init__(self, headers: Sequence[str], rows: int) -> None:
+        super().__init__()
+        self.setProperty("role", "boxed")
+        self.setHeaderLabels(list(headers))
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.setFixedHeight((rows + 1) * (self.fontMetrics().height() + 6) + 6)
+
+    def fill(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
+        items = [QTreeWidgetItem(list(cells)) for cells in rows]
+        scrolled = self.verticalScrollBar().value()
+        self.clear()
+        self.addTopLevelItems(items)
+        self.verticalScrollBar().setValue(scrolled)
+        return items
+
+    def selected_row(self) -> int | None:
+        rows = self.selectionModel().selectedRows()
+        return rows[0].row() if rows else None
+
+
+def swatch(colour: Rgb) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(*colour))
+        painter.drawEllipse(6, 6, 20, 20)
+    return QIcon(pixmap)
+
+
+def empty_state(title: QLabel, advice: QLabel, *buttons: QWidget) -> QFrame:
+    """A page that says what to do next."""
+    for label in (title, advice):
+        label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    layout = column(None, title, advice, row(None, *buttons, None, spacing=10), None, spacing=14)
+    return framed(layout, "ground", (40, 20))

@@ -1,0 +1,38 @@
+"""What the window remembers between starts."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import Field, ValidationError
+from PySide6.QtCore import QSettings
+
+from evstudio.jobs.parameters import Parameters
+from evstudio.recordings.folders import user_folder
+from evstudio.widgets.common.value import P, Value
+
+
+class Look(Parameters):
+    theme: Literal["dark", "light"] = "dark"
+    panes: Literal["2d", "3d", "both"] = "both"
+    browser: bool = True
+
+
+class Pace(Parameters):
+    speed: float = Field(1, ge=0.001, le=10, title="Speed", description="Playback speed.")
+    step_us: int = Field(
+        10_000, ge=1, le=60_000_000, title="Step", description="How far one step moves."
+    )
+    loop: bool = True
+
+
+class Preferences(QSettings):
+    def __init__(self) -> None:
+        super().__init__(str(user_folder("config") / "settings.ini"), QSettings.Format.IniFormat)
+
+    def remembered(self, key: str, default: P) -> Value[P]:
+        """Parameters that start as they were left, and are saved at each change."""
+        value = Value(default, self)
+        with suppress(ValidationError):
+            value.set(default.model_validate_json(str(self.value(key, "{}"))))
+        value.changed.connect(lambda: self.setValue(key, value.get().model_dump_json()))
+        return value

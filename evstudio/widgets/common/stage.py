@@ -1,0 +1,149 @@
+"""The middle of the window: the 2D and 3D panes, each under its own controls."""
+
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QWidget
+
+from evstudio.analysis.pictures.modes import MODES
+from evstudio.jobs.errors import InputError
+from evstudio.recordings.safe_files import whole_file
+from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.dialogs import ask_to_save, beside_recording
+from evstudio.widgets.common.flat.pane import FlatPane
+from evstudio.widgets.common.form import editor
+from evstudio.widgets.common.parts import Part, column, framed, row, tool
+from evstudio.widgets.common.spacetime.pane import SpaceTimePane
+from evstudio.widgets.common.spacetime.settings import Preset
+from evstudio.widgets.common.value import follow
+
+
+class Stage(QSplitter):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(Qt.Orientation.Horizontal, handleWidth=1, childrenCollapsible=False)
+        self._bench = bench
+        self.flat = FlatPane(bench)
+        self.spacetime = SpaceTimePane()
+        self._flat_side = self._side(self.flat, *self._flat_controls())
+        self._spacetime_side = self._side(self.spacetime, *self._spacetime_controls())
+        self._feed_spacetime()
+        follow(self._arrange, bench.look)
+        for panes in ("2d", "3d", "both"):
+            bench.on(f"show_{panes}", partial(bench.look.change, panes=panes))
+        bench.on("save_picture", self._ask_and_save)
+
+    @property
+    def busy(self) -> bool:
+        return self.flat.busy or (self.spacetime.isVisible() and self.spacetime.busy)
+
+    def save_picture(self, path: Path) -> None:
+        """Write the visible panes, side by side, as a PNG."""
+        images = [self.flat.grab().toImage()] if self.flat.isVisible() else []
+        if self.spacetime.isVisible() and not (images and self.spacetime.problem):
+            images.append(self.spacetime.picture())
+        width = sum(image.width() for image in images)
+        whole = QImage(width, max(image.height() for image in images), QImage.Format.Format_RGB32)
+        whole.fill(self.flat.backgroundBrush().color())
+        with QPainter(whole) as painter:
+            for image in images:
+                image.setDevicePixelRatio(1)
+                painter.drawImage(QPoint(), image)
+                painter.translate(image.width(), 0)
+        save_image(whole, path)
+
+    def shutdown(self) -> None:
+        self.flat.shutdown()
+        self.spacetime.shutdown()
+
+    def _side(self, pane: QWidget, *controls: Part) -> QWidget:
+        strip = framed(row(*controls, spacing=4), "strip", (8, 5))
+        strip.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        side = framed(column(strip, pane, spacing=0), "ground")
+        self.addWidget(side)
+        return side
+
+    def _flat_controls(self) -> list[Part]:
+        bench, actions = self._bench, self._bench.actions
+        self.mode = editor(bench.display, "mode")
+        durations = {name: editor(bench.display, name) for name in ("tau_us", "window_us")}
+        for box in durations.values():
+            box.setFixedWidth(82)
+        durations["tau_us"].setProperty("prefix", "τ ")
+
+        def refresh() -> None:
+            display, source = bench.display.get(), bench.shown.get()
+            for name, box in durations.items():
+                box.setHidden(name != MODES[display.mode].duration)
+            actions["frames"].setChecked(display.frames)
+            bench.enable(source, "frames", "region", "fit", "zoom_in", "zoom_out")
+            bench.enable(bench.region.get(), "clear_region")
+            self._offer_modes(colour=bool(source and source.sensor.colour))
+
+        follow(refresh, bench.display, bench.shown)
+        bench.on("frames", lambda: bench.display.change(frames=actions["frames"].isChecked()))
+        bench.on("clear_region", lambda: bench.region.set(None))
+        bench.on("fit", self.flat.fit)
+        bench.on("zoom_in", partial(self.flat.zoom, 1.5))
+        bench.on("zoom_out", partial(self.flat.zoom, 1 / 1.5))
+        buttons = [tool(actions[name]) for name in ("frames", "region", "fit")]
+        return [self.mode, *durations.values(), None, *buttons]
+
+    def _offer_modes(self, colour: bool) -> None:
+        assert isinstance(self.mode, QComboBox)
+        for index, mode in enumerate(MODES.values()):
+            item = self.mode.model().item(index)  # type: ignore[attr-defined]
+            item.setEnabled(colour or not mode.needs_colour)
+            item.setToolTip("" if item.isEnabled() else "Needs a colour layout: set one in View.")
+
+    def _spacetime_controls(self) -> list[Part]:
+        bench = self._bench
+        self.colour_by = editor(bench.spacetime, "colour_by")
+        span = editor(bench.spacetime, "span_us")
+        span.setFixedWidth(76)
+        names = ("look_dimetric", "look_xt", "look_yt")
+        for name, preset in zip(names, get_args(Preset), strict=True):
+            bench.on(name, partial(self.spacetime.look, preset))
+        return [self.colour_by, span, None, *(tool(bench.actions[name]) for name in names)]
+
+    def _feed_spacetime(self) -> None:
+        bench, pane = self._bench, self.spacetime
+
+        def show_source() -> None:
+            pane.set_class_names(bench.class_names)
+            pane.set_source(bench.shown.get())
+
+        def apply_settings() -> None:
+            settings, overlaid = bench.spacetime.get(), bench.overlaid()
+            pane.set_settings(settings.changed(colour_by="class") if overlaid else settings)
+            self.colour_by.setEnabled(not overlaid)
+
+        follow(lambda: pane.set_theme(bench.theme.get()), bench.theme)
+        follow(apply_settings, bench.spacetime, bench.predictions, bench.live)
+        follow(lambda: pane.set_labels(bench.labels.get()), bench.labels)
+        follow(lambda: pane.set_time(bench.moment.get() + 1), bench.moment)
+        follow(show_source, bench.shown)
+
+    def _arrange(self) -> None:
+        panes = self._bench.look.get().panes
+        self._flat_side.setHidden(panes == "3d")
+        self._spacetime_side.setHidden(panes == "2d")
+        self._bench.actions[f"show_{panes}"].setChecked(True)
+
+    def _ask_and_save(self) -> None:
+        self._bench.playhead.pause()
+        start = beside_recording(self._bench, ".png")
+        if path := ask_to_save(self, "Save the view", start, {".png": "PNG picture"}):
+            self.save_picture(path)
+            self._bench.tell(f"Saved {path}.")
+
+
+def save_image(image: QImage, path: Path) -> None:
+    """Write a PNG, in place of any file of that name."""
+    if path.suffix.lower() != ".png":
+        raise InputError(f"{path.name} must end in .png.")
+    with whole_file(path, overwrite=True) as draft:
+        if not image.save(str(draft)):
+            raise InputError(f"{path} could not be written.")

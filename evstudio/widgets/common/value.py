@@ -1,0 +1,41 @@
+"""A value that widgets can follow."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from evstudio.jobs.parameters import Parameters
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Parameters)
+
+
+class Value(QObject, Generic[T]):
+    """`changed` is emitted when `set` brings something new."""
+
+    changed = Signal()
+
+    def __init__(self, value: T, parent: QObject) -> None:
+        super().__init__(parent)
+        self._value = value
+
+    def get(self) -> T:
+        return self._value
+
+    def set(self, value: T) -> None:
+        # Arrays have no single answer to ==, so another array always counts as new.
+        if value is not self._value and (value == self._value) is not True:
+            self._value = value
+            self.changed.emit()
+
+    def change(self: "Value[P]", **fields: object) -> None:
+        """Replace some fields of the parameters that this holds."""
+        self.set(self._value.changed(**fields))
+
+
+def follow(update: Callable[[], object], *values: Value[Any]) -> None:
+    """Call `update` now, and whenever one of the values changes."""
+    for value in values:
+        value.changed.connect(update)
+    update()

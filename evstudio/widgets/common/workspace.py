@@ -1,0 +1,33 @@
+"""What the main window needs to know of a workspace."""
+
+from typing import ClassVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.flat.pointer import Tool
+from evstudio.widgets.common.parts import Part, column, framed
+from evstudio.widgets.common.value import Value
+
+
+class Workspace(QScrollArea):
+    """The panel at the right. It may bring a `page` in place of the views, or a pointer `tool`."""
+
+    NAME: ClassVar[str]
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.active = Value(False, self)
+        self.page: QWidget | None = None
+        self.tool: Tool | None = None
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def lay_out(self, *sections: Part) -> None:
+        self.setWidget(framed(column(*sections, None, spacing=16), margins=(14, 12)))
+
+    def shutdown(self) -> None:
+        """End whatever outlives a widget, before the window closes."""

@@ -1,0 +1,175 @@
+"""Opening, remembering, jobs and errors."""
+
+import shutil
+import threading
+import time
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QLabel
+
+import evstudio
+from evstudio.app.actions import all_actions
+from evstudio.app.shortcut_sheet import ShortcutSheet
+from tests.samples import SMALL, random_events, saved
+from tests.user import LEFT, PLAIN, pixels
+
+
+def drop(user, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    how = Qt.DropAction.CopyAction, data, LEFT, PLAIN
+    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(500, 300), *how))
+    QApplication.sendEvent(user.window, QDropEvent(QPointF(500, 300), *how))
+    user.settle()
+
+
+def test_a_dropped_folder_is_browsed(new_user, tmp_path):
+    first = saved(random_events(), tmp_path / "a.aedat4")
+    second = saved(random_events(seed=1), tmp_path / "b.aedat4")
+    (tmp_path / "notes.pdf").touch()
+    user = new_user()
+    drop(user, tmp_path)
+    browser = user.window.browser
+    assert user.bench.recording.get().path == first
+    user.wait(lambda: browser.files.rowCount(browser.tree.rootIndex()) == 2)
+    user.click_row(browser.tree, browser.files.index(str(second)))
+    user.settle()
+    assert user.window.windowTitle() == "b.aedat4 – evstudio"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(None, "does not exist"), (b"", "empty"), (b"%PDF-1.7" * 9, "AEDAT")]
+)
+def test_a_bad_file_gets_a_message_and_the_open_one_stays(user, simulated, content, message):
+    bad = simulated.with_name("<b>bad.aedat4")
+    if content is not None:
+        bad.write_bytes(content)
+    drop(user, bad)
+    assert message in user.notice
+    assert bad.name in user.notice
+    assert user.bench.recording.get().path == simulated
+    user.press("Esc")
+    assert not user.notice
+
+
+def test_a_recording_without_events_opens(new_user, tmp_path):
+    user = new_user()
+    user.open(saved(evstudio.Events.empty(SMALL), tmp_path / "dark.aedat4"))
+    user.press("Space", "Right", "Ctrl+3", "Ctrl+5", "Ctrl+T")
+    user.settle()
+    assert user.window.view.facts.values["Events"].text() == "0"
+    assert "label" in user.notice.lower()
+
+
+def test_layout_settings_and_recent_files_are_remembered(user, new_user, simulated):
+    user.choose(user.window.stage.mode, "Counts")
+    user.type_into(user.window.timeline.step, "0,25")
+    dark = pixels(user.window).mean()
+    user.press("Ctrl+L", "2", "Ctrl+B")
+    user.window.resize(1300, 700)
+    user.close()
+
+    user = new_user()
+    assert (user.window.width(), user.window.height()) == (1300, 700)
+    user.window.recent.actions()[0].trigger()
+    user.settle()
+    assert user.bench.recording.get().path == simulated
+    assert user.window.stage.mode.currentText() == "Counts"
+    assert user.bench.playhead.pace.get().step_us == 250
+    assert not user.window.stage.spacetime.isVisible()
+    assert not user.window.browser.isVisible()
+    assert dark < 80 < 180 < pixels(user.window).mean()
+
+
+def test_the_shortcut_sheet_lists_every_key_and_none_is_used_twice(new_user):
+    user = new_user()
+    user.press("F1")
+    sheet = user.window.findChild(ShortcutSheet)
+    listed = {label.text() for label in sheet.findChildren(QLabel)}
+    assert {action.text.removesuffix("…") for action in all_actions() if action.keys} <= listed
+    keys = [key.toString() for action in user.bench.actions.values() for key in action.shortcuts()]
+    assert all(keys)
+    assert len(keys) == len(set(keys))
+    sheet.close()
+
+
+def test_a_job_shows_progress_and_can_be_cancelled(new_user):
+    user = new_user()
+    ended, results = threading.Event(), []
+
+    def endless(progress):
+        try:
+            while True:
+                progress.report(0.5, "half way")
+                time.sleep(0.01)
+        finally:
+            ended.set()
+
+    user.bench.jobs.start("Working", endless, results.append)
+    labels = user.window.statusBar().findChildren
+    user.wait(lambda: any(label.text() == "Working: half way" for label in labels(QLabel)))
+    user.qtbot.wait(20)
+    user.click("Cancel")
+    user.settle()
+    assert ended.is_set()
+    assert not results
+
+
+def test_an_unexpected_error_is_logged_and_shown_and_work_survives(user, simulated):
+    user.press("Ctrl+3")
+    user.drag_on_picture((100, 100), (120, 100))
+    user.bench.jobs.start("Failing", lambda progress: 1 / 0, print)
+    user.wait(lambda: "ZeroDivisionError" in user.notice)
+    log = user.window.errors.path
+    assert "Traceback" in log.read_text()
+    log.write_text("")
+    user.drag_on_picture((200, 100), (220, 100))
+    user.close()
+    assert len(evstudio.read_labels(evstudio.open(simulated)).tracks) == 2
+
+
+def test_switching_files_mid_job_shows_nothing_of_the_old_one(user, simulated):
+    other = saved(random_events(), simulated.with_name("small.aedat4"))
+    user.press("Ctrl+3")
+    user.drag_on_picture((100, 100), (160, 100))
+    user.press("Shift+Right", "K", "M", "Ctrl+T")
+    drop(user, other)
+    assert user.bench.predictions.get() is None
+    assert user.bench.document.labels.get().tracks == ()
+    assert user.window.stage.flat.picture.image.shape[:2] == SMALL.shape
+    assert evstudio.read_labels(evstudio.open(simulated)).complete
+
+
+def test_closing_while_recording_keeps_the_take(new_user, tmp_path):
+    user = new_user()
+    record = user.window.record
+    user.click("Record")
+    user.type_into(record.folder, str(tmp_path))
+    user.press("Ctrl+K")
+    user.wait(user.bench.actions["take"].isEnabled)
+    user.press("Ctrl+R")
+    user.wait(lambda: (take := record.capture.status.take) and take.events)
+    user.press("Ctrl+1")
+    assert record.badge.isVisible()
+    user.close()
+    take = evstudio.open(tmp_path / "take-001.aedat4")
+    assert take.count
+    assert take.sensor.simulated
+    assert not take.warnings
+
+
+def test_a_model_is_saved_and_used_on_another_recording(user, simulated, tmp_path):
+    user.press("Ctrl+3")
+    user.drag_on_picture((170, 130), (250, 130))
+    user.press("Shift+Right", "K", "Ctrl+5")
+    user.click("Train")
+    user.click("Yes, train")
+    user.wait(user.bench.predictions.get)
+    first = user.window.classify.predicted.get()
+    user.with_file(tmp_path / "fruit", lambda: user.click("Save model…"))
+    user.open(shutil.copy(simulated, tmp_path / "copy.aedat4"))
+    assert user.bench.predictions.get() is None
+    user.with_file(tmp_path / "fruit.model", lambda: user.click("Open model…"))
+    assert (user.window.classify.predicted.get() == first).all()

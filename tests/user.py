@@ -1,0 +1,143 @@
+"""A user of the real window, with only a mouse and a keyboard."""
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+from evstudio.app.launch import create_application
+from evstudio.app.window import Window
+
+LEFT = Qt.MouseButton.LeftButton
+PLAIN = Qt.KeyboardModifier.NoModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+
+
+class User:
+    def __init__(self, qtbot):
+        create_application()
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        self.qtbot = qtbot
+        self.window = Window()
+        self.bench = self.window.bench
+        self.window.show()
+        self.focus()
+
+    def focus(self):
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
+
+    def close(self):
+        if self.window.isVisible():
+            self.window.close()
+            assert not self.window.errors.path.read_text(), "an unexpected error was logged"
+
+    def wait(self, condition, seconds=90):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
+
+    def settle(self):
+        QApplication.processEvents()
+        self.wait(lambda: not self.window.busy)
+        QApplication.processEvents()
+
+    @property
+    def notice(self):
+        bar = self.window.notice_bar
+        return bar.message.text() if bar.isVisible() else ""
+
+    def press(self, *keys):
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            target = QApplication.focusWidget() or self.window
+            QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+
+    def type_into(self, field, typed):
+        QTest.mouseClick(field, LEFT)
+        self.press("Ctrl+A")
+        QTest.keyClicks(field, typed)
+        self.press("Return")
+
+    def click(self, caption):
+        """Click the visible button that has this text, or whose tooltip starts with it."""
+        button = next(
+            button
+            for button in self.window.findChildren(QAbstractButton)
+            if button.isVisible()
+            and (button.text() == caption or button.toolTip().startswith(caption))
+        )
+        assert button.isEnabled(), f"{caption} is disabled"
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+
+    def choose(self, combo, caption):
+        QTest.mouseClick(combo, LEFT)
+        view = combo.view()
+        view.setCurrentIndex(combo.model().index(combo.findText(caption), 0))
+        QTest.keyClick(view, Qt.Key.Key_Return)
+
+    def click_row(self, view, index, twice=False):
+        place = view.visualRect(index).center()
+        QTest.mouseClick(view.viewport(), LEFT, pos=place)
+        if twice:
+            QTest.mouseDClick(view.viewport(), LEFT, pos=place)
+
+    def with_file(self, path, act):
+        """Do something that opens a file dialog, and type the path into it."""
+
+        def answer():
+            dialog = QApplication.activeModalWidget()
+            if isinstance(dialog, QFileDialog):
+                timer.stop()
+                name = dialog.findChild(QLineEdit, "fileNameEdit")
+                name.setText(str(path))
+                QTest.keyClick(name, Qt.Key.Key_Return)
+
+        timer = QTimer(interval=20)
+        timer.timeout.connect(answer)
+        timer.start()
+        act()
+        assert not timer.isActive(), "no file dialog opened"
+        self.focus()
+        self.settle()
+
+    def open(self, path):
+        self.with_file(path, lambda: self.press("Ctrl+O"))
+
+    def drag(self, widget, start, end, modifier=PLAIN, button=LEFT):
+        QTest.mousePress(widget, button, modifier, start)
+        for part in (0.3, 0.6, 1):
+            QTest.mouseMove(widget, start + (end - start) * part, delay=12)
+        QTest.mouseRelease(widget, button, modifier, end)
+
+    def scroll(self, widget, at, notches):
+        where = QPointF(at), QPointF(widget.mapToGlobal(at))
+        turn = QPoint(), QPoint(0, 120 * notches)
+        phase = Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(*where, *turn, Qt.MouseButton.NoButton, PLAIN, phase, False)
+        QApplication.sendEvent(widget, event)
+
+    def on_picture(self, x, y):
+        return self.window.stage.flat.to_screen().map(QPointF(x, y)).toPoint()
+
+    def drag_on_picture(self, start, end, modifier=PLAIN):
+        self.settle()
+        viewport = self.window.stage.flat.viewport()
+        self.drag(viewport, self.on_picture(*start), self.on_picture(*end), modifier)
+
+    def drag_on_timeline(self, start, end, modifier=PLAIN):
+        plot = self.window.timeline.plot
+        places = [QPoint(round(plot.x_of(t)), 30) for t in (start, end)]
+        self.drag(plot.viewport(), *places, modifier)
+
+    def scrub_to(self, t):
+        self.drag_on_timeline(t, t)
+        self.settle()
+
+
+def pixels(widget):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].copy()
+
+
+def count_like(image, colour, tolerance=40):
+    return int((np.abs(image.astype(int) - colour).max(axis=2) <= tolerance).sum())
