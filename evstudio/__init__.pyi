@@ -5,6 +5,7 @@ from .jobs.errors import InputError as InputError
 from .jobs.progress import Progress as Progress
 from .recordings.events import Events as Events
 from .recordings.export import convert as convert
+from .recordings.label_file import LabelFile as LabelFile
 from .recordings.label_file import read_labels as read_labels
 from .recordings.labels import Keyframe as Keyframe
 from .recordings.labels import Labels as Labels

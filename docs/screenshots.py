@@ -1,0 +1,86 @@
+"""Makes the manual's pictures from the real window, on the demo's simulated recording.
+
+Run it on a display of at least 1600×1000, or under `xvfb-run -s "-screen 0 1600x1000x24"`.
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+
+from evstudio.app.launch import create_application
+from evstudio.app.window import Window
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def wait(condition=lambda: True, at_least=0.4):
+    start = time.monotonic()
+    while not condition() or time.monotonic() - start < at_least:
+        application.processEvents()
+        time.sleep(0.005)
+
+
+def do(*actions):
+    for action in actions:
+        window.commands[action].trigger()
+
+
+def go_to(seconds):
+    bench.playhead.seek(bench.playhead.bounds[0] + round(seconds * 1e6))
+
+
+def save(name, settled=True):
+    wait(lambda: not (settled and window.busy))
+    window.statusBar().clearMessage()
+    path = IMAGES / f"{name}.png"
+    window.grab().save(str(path))
+    Image.open(path).save(path, optimize=True)
+
+
+with tempfile.TemporaryDirectory() as home:
+    os.environ["EVSTUDIO_HOME"] = home
+    os.chdir(home)
+    IMAGES.mkdir(exist_ok=True)
+    application = create_application()
+    window = Window()
+    bench = window.bench
+    window.resize(1440, 810)
+    window.show()
+    window.open_demo()
+    wait(bench.playhead.direction.get)
+    do("play", "dismiss", "go_label", "browser")
+    bench.spacetime.change(span_us=1_000_000)
+    bench.document.selected.set(3)
+    go_to(1.5)
+    save("window")
+
+    bench.spacetime.change(span_us=500_000)
+    bench.document.selected.set(None)
+    do("go_characterize")
+    wait(window.characterize.noise.get)
+    save("characterize")
+
+    do("go_classify", "train")
+    wait(bench.predictions.get)
+    go_to(3.4)
+    save("classify")
+
+    do("predictions", "go_view", "theme", "browser")
+    bench.display.change(mode="four-channels")
+    bench.spacetime.change(colour_by="time")
+    save("view")
+
+    do("theme", "browser", "go_record")
+    bench.display.change(mode="time-surface")
+    bench.spacetime.change(colour_by="polarity")
+    window.record.destination.change(folder="takes")
+    window.record.camera.setCurrentIndex(1)
+    do("connect")
+    wait(bench.live.get)
+    do("take")
+    wait(at_least=4.5)
+    save("record", settled=False)
+    window.close()
