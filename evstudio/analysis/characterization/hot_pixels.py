@@ -15,8 +15,8 @@ FALSE_ALARMS = 0.001
 SPREADS = 0.25, 1.0
 """The least and the most that ordinary pixels' log rates are taken to spread (their σ)."""
 
-LOCAL_SPREAD = 0.75
-"""The most that σ is taken to be around a local mean, which is often the scene's."""
+MAX_LOCAL_SPREAD = 0.75
+"""More spread than this around one pixel comes from the scene's border, not from its noise."""
 
 MIN_EVENTS = 10
 """Real pixels fire in short bursts, which Poisson counts do not, so fewer prove nothing."""
@@ -34,29 +34,30 @@ _NORMAL = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
 def find_hot(counts: NDArray[np.int64], sensor: Sensor) -> NDArray[np.bool_]:
     """The pixels whose count stands out both from their channel and from their surroundings."""
     chance = FALSE_ALARMS / counts.size
-    mean, spread = np.empty(sensor.shape), np.empty(sensor.shape)
+    mean = np.empty(sensor.shape)
     hot = np.zeros(sensor.shape, np.bool_)
     step = 2 if sensor.colour else 1
     for row, column in np.ndindex(counts[:step, :step].shape):
         channel = np.s_[row::step, column::step]
-        mean[channel], spread[channel] = ordinary = _ordinary(_calm(counts[channel]))
-        hot[channel] = counts[channel] > max(_limit(*ordinary, chance), MIN_EVENTS - 1)
+        level, spread = _ordinary(_calm(counts[channel]))
+        mean[channel] = level
+        hot[channel] = counts[channel] > max(_limit(level, spread, chance), MIN_EVENTS - 1)
 
     scene = _scene_levels(counts, mean, np.argwhere(hot), step)
     hot[hot] = special.gammainc(counts[hot], ABOVE_SCENE * scene) < FALSE_ALARMS
 
-    # Dark or flickering parts of an image are noisier than the rest, and have their own mean.
+    # Dark or flickering parts of an image are noisier than the rest, so each is fitted on its own.
     for y, x in np.argwhere(hot):
-        local = _local_mean(counts[y % step :: step, x % step :: step], y // step, x // step)
-        hot[y, x] = _tail(counts[y, x] - 1, local, min(spread[y, x], LOCAL_SPREAD)) < chance
+        around = _around(counts[y % step :: step, x % step :: step], y // step, x // step)
+        level, spread = _fit(around)
+        hot[y, x] = _tail(counts[y, x] - 1, level, min(spread, MAX_LOCAL_SPREAD)) < chance
     return hot
 
 
-def _local_mean(counts: NDArray[np.int64], y: int, x: int) -> float:
-    """The mean of the 7×7 pixels around one, without the busiest, which may be a hot cluster."""
+def _around(counts: NDArray[np.int64], y: int, x: int) -> NDArray[np.int64]:
+    """The 7×7 counts around a pixel, without the highest, which may be a hot cluster."""
     window = counts[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4]
-    rest = np.sort(window, axis=None)[:-MAX_CLUSTER]
-    return float(rest.sum()) / max(len(rest), 1)
+    return np.sort(window, axis=None)[:-MAX_CLUSTER]
 
 
 def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -72,20 +73,22 @@ def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     return calm
 
 
-def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
-    """The mean m and the spread σ of Poisson counts with log-normal rates, despite outliers.
+def _fit(counts: NDArray[np.int64]) -> tuple[float, float]:
+    """The mean m and the spread σ of Poisson counts with log-normal rates.
 
-    Such counts have E[n] = m and E[n (n − 1)] = m² exp(σ²). The fit starts narrow, at the median,
-    and takes in only the counts that it finds plausible, so hot pixels cannot widen it.
+    Such counts have E[n] = m and E[n (n − 1)] = m² exp(σ²).
     """
+    size = max(len(counts), 1)
+    mean = float(counts.sum() + 1) / size  # seeing no event does not prove a rate of zero
+    excess = np.sum(counts * (counts - 1.0)) / size / mean**2
+    return mean, float(np.clip(np.sqrt(np.log(max(excess, 1))), *SPREADS))
+
+
+def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
+    """A `_fit` that hot pixels cannot widen: it starts narrow and takes only plausible counts."""
     mean, spread = float(np.median(counts)) + 0.5, SPREADS[0]
     for _ in range(8):
-        kept = counts[counts <= _limit(mean, spread, 1e-4)].astype(float)
-        if not len(kept):
-            break
-        mean = (kept.sum() + 1) / len(kept)  # seeing no event does not prove a rate of zero
-        excess = np.mean(kept * (kept - 1)) / mean**2
-        spread = np.clip(np.sqrt(np.log(max(excess, 1))), *SPREADS)
+        mean, spread = _fit(counts[counts <= _limit(mean, spread, 1e-4)])
     return mean, spread
 
 

@@ -1,4 +1,4 @@
-"""Temporal noise: how often pixels fire before a still scene (El Arja 3.5)."""
+"""Temporal noise: how often pixels fire before a still scene (El Arja 3.5.4)."""
 
 import math
 from dataclasses import dataclass, replace

@@ -53,6 +53,14 @@ def test_clusters_corners_and_pixels_beside_the_scene_are_hot_and_the_scene_is_n
     assert np.array_equal(find_hot(rng.poisson(rates + 30_000 * hot), sensor), hot)
 
 
+def test_a_mildly_hot_pixel_is_found_inside_a_smooth_scene():
+    rates = np.full(MONO.shape, 0.4)
+    rates[100:160] = 40
+    rates[130, 50] = 600
+    counts = np.random.default_rng(4).poisson(rates)
+    assert np.argwhere(find_hot(counts, MONO)).tolist() == [[130, 50]]
+
+
 def test_uneven_lighting_is_not_hot():
     rng = np.random.default_rng(3)
     _, rates = ordinary_rates(MONO, 20, 0.3, rng)
