@@ -81,35 +81,37 @@ def _pool(
     neither contrast nor speed, and the common decay cancels. `roots` holds the counts' roots with
     `origin` for t, inside a border of empty cells. Gives the new origin.
     """
-    lines = roots.reshape(len(roots), -1)
+    flat = roots.reshape(-1)
     # Unsigned indices need no check for negatives, so that the loops over them are vectorised.
-    neurons = np.uint64(roots.shape[2])
-    run, last_pool = np.uint64(3) * neurons, np.uint64(POOLS - 1) * neurons
+    neurons, stride = np.uint64(roots.shape[2]), np.uint64(roots[0].size)
+    run = np.uint64(3) * neurons
     totals = np.empty(neurons, np.float32)
     row = 0
     for i in range(len(t)):
         growth = (t[i] - origin) / tau_us
         if growth > MAX_GROWTH:
-            fade(roots.reshape(-1), growth / 2)
+            fade(flat, growth / 2)
             origin, growth = t[i], 0.0
         top, left = cell_of[y[i]], cell_of[x[i]]
         before = roots[top + 1, left + 1, winners[i]]
         roots[top + 1, left + 1, winners[i]] = math.sqrt(before * before + math.exp(growth))
         if not chosen[i]:
             continue
+        corner = np.uint64(top) * stride + np.uint64(left) * neurons
         everything = np.float32(0)
         for n in range(neurons):
             total = np.float32(0)
-            for cell in range(9):
-                total += roots[top + cell // 3, left + cell % 3, n] ** 2
+            for line in range(np.uint64(3)):
+                for cell in range(np.uint64(3)):
+                    root = flat[corner + line * stride + cell * neurons + n]
+                    total += root * root
             totals[n] = total
             everything += total
         scale = np.float32(1) / np.sqrt(everything)
-        for line in range(3):
-            source, target = np.uint64(left) * neurons, np.uint64(line) * run
+        for line in range(np.uint64(3)):
             for k in range(run):
-                rows[row, target + np.uint64(k)] = lines[top + line, source + np.uint64(k)] * scale
+                rows[row, line * run + k] = flat[corner + line * stride + k] * scale
         for n in range(neurons):
-            rows[row, last_pool + np.uint64(n)] = np.sqrt(totals[n]) * scale
+            rows[row, np.uint64(3) * run + n] = np.sqrt(totals[n]) * scale
         row += 1
     return origin

@@ -68,6 +68,7 @@ class Recipe(Parameters):
     max_events: int = Field(
         200_000,
         ge=1_000,
+        le=10**9,
         title="Events for the read-out",
         description="At most so many events, shared equally by the classes, train the read-out.",
         json_schema_extra=ADVANCED,

@@ -43,10 +43,17 @@ def command(
     with ExitStack() as stack:
         examples, skipped = [], []
         for file in files:
-            recording = stack.enter_context(open_recording(file))
+            try:
+                recording = stack.enter_context(open_recording(file))
+            except InputError as error:
+                if len(files) == 1 or Labels.beside(file).exists():
+                    raise
+                skipped.append(f"Skipped an unlabelled file: {error}")
+                continue
             labels = read_labels(recording)
             examples.append((recording, labels))
             if not labels.complete:
+                recording.close()
                 reason = "no range is marked complete" if labels.tracks else "it has no labels"
                 skipped.append(f"Skipped {file}: {reason}.")
         with progress_bar("Training") as progress:
