@@ -1,5 +1,7 @@
 """FEAST's learning rule: a winner that moves, and thresholds that keep all neurons in use."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,7 +30,6 @@ def adapt(
     thresholds pad it to whole lanes.
     """
     neurons, pixels = len(thresholds), weights.shape[1]
-    keep, take = np.float32(1 - eta), np.float32(eta)
     products = np.empty(len(weights), np.float32)
     eligible = np.full(len(weights), _BARRED)
     misses = 0
@@ -58,13 +59,11 @@ def adapt(
             misses += 1
             continue
 
-        square = np.float32(0)
+        # w and d have unit length, so the mixture's length follows from their similarity.
+        scale = 1 / math.sqrt(1 - 2 * eta * (1 - eta) * (1 - products[winner]))
+        keep, take = np.float32((1 - eta) * scale), np.float32(eta * scale)
         for k in range(pixels):
             mixed = keep * weights[winner, k] + take * patches[i, k]
             weights[winner, k] = mixed if abs(mixed) > np.float32(NEGLIGIBLE) else np.float32(0)
-            square += mixed * mixed
-        scale = np.float32(1) / np.sqrt(square)
-        for k in range(pixels):
-            weights[winner, k] *= scale
         thresholds[winner] += THRESHOLD_RISE
     return misses

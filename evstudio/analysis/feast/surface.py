@@ -28,7 +28,9 @@ class TimeSurface:
         self.values = np.zeros(shape, np.float32)
 
     def copy(self) -> Self:
-        return copy.deepcopy(self)
+        twin = copy.copy(self)
+        twin.clock, twin.values = copy.copy(self.clock), self.values.copy()
+        return twin
 
     def advance(self, events: Events) -> None:
         """Take in events whose patches are not needed."""

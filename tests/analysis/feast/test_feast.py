@@ -94,6 +94,14 @@ def test_neurons_tell_directions_of_motion_apart():
     assert np.mean(winners[~downwards] == usual[1]) < 0.05
 
 
+def test_neurons_keep_unit_length_through_long_learning():
+    feast = Feast(2)
+    patches = feast.surface(SMALL).patches(random_events())
+    for _ in range(100):
+        feast.learn(patches).learn(patches[[0] * 1_000])
+    assert np.linalg.norm(feast.weights, axis=(1, 2)) == pytest.approx(1, abs=2e-4)
+
+
 def test_the_seed_decides():
     events = random_events()
     first, again, other = (Feast(seed=seed).fit(events).weights for seed in (1, 1, 2))
