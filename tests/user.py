@@ -1,8 +1,8 @@
 """A user of the real window, with only a mouse and a keyboard."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
@@ -52,11 +52,12 @@ class User:
             target = QApplication.focusWidget() or self.window
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
 
-    def type_into(self, field, typed):
+    def type_into(self, field, typed, finish=True):
         QTest.mouseClick(field, LEFT)
         self.press("Ctrl+A")
         QTest.keyClicks(field, typed)
-        self.press("Return")
+        if finish:
+            self.press("Return")
 
     def click(self, caption):
         """Click the visible button that has this text, or whose tooltip starts with it."""
@@ -108,6 +109,14 @@ class User:
         for part in (0.3, 0.6, 1):
             QTest.mouseMove(widget, start + (end - start) * part, delay=12)
         QTest.mouseRelease(widget, button, modifier, end)
+
+    def hover(self, widget, at):
+        """Move with no button down, whatever the widget was last told of the buttons."""
+        none = Qt.MouseButton.NoButton
+        where = QPointF(at), QPointF(widget.mapToGlobal(at))
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, *where, none, none, PLAIN)
+        )
 
     def scroll(self, widget, at, notches):
         where = QPointF(at), QPointF(widget.mapToGlobal(at))

@@ -9,6 +9,7 @@ import qtawesome
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from evstudio.widgets.common.form import finish_typing
 from evstudio.widgets.common.theme import Theme
 
 
@@ -148,6 +149,8 @@ def create_actions(window: QMainWindow) -> dict[str, QAction]:
         made.setIconVisibleInMenu(False)
         if action.group:
             groups[action.group].addAction(made)
+        elif not action.toggle:
+            made.triggered.connect(finish_typing)  # First, so that the action uses what was typed.
         window.addAction(made)
     return created
 

@@ -4,7 +4,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -51,6 +51,9 @@ from evstudio.widgets.label.workspace import LabelWorkspace
 from evstudio.widgets.record.workspace import RecordWorkspace
 from evstudio.widgets.view.workspace import ViewWorkspace
 
+FRAME = QSize(16, 48)
+"""Room for the title bar and borders, whose size is unknown until the window is shown."""
+
 
 class Window(QMainWindow):
     def __init__(self) -> None:
@@ -78,6 +81,7 @@ class Window(QMainWindow):
         self._connect()
         self._restore_layout()
         self.setAcceptDrops(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # So a click anywhere ends typing.
         self.commands["go_view"].trigger()
         self.errors = ErrorReports(bench)  # Last: until now there is no window to show them in.
 
@@ -244,8 +248,7 @@ class Window(QMainWindow):
         QMessageBox.about(self, "About evstudio", about)
 
     def _restore_layout(self) -> None:
-        self.resize(1440, 860)
-        self.resize(self.size().boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1440, 860).boundedTo(self.screen().availableSize() - FRAME))
         for name, restore in {
             "window": self.restoreGeometry,
             **{name: splitter.restoreState for name, splitter in self._splitters.items()},

@@ -1,8 +1,12 @@
+import shutil
+
 import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 
 import evstudio
 from evstudio import Labels
-from tests.user import SHIFT
+from tests.user import LEFT, PLAIN, SHIFT
 
 
 @pytest.fixture
@@ -55,6 +59,53 @@ def test_shift_draws_inside_another_label_and_delete_takes_the_selected_one(labe
     assert labeller.window.label.tracks.topLevelItemCount() == 2
     labeller.press("Del")
     assert [track.id for track in labeller.bench.document.labels.get().tracks] == [1]
+
+
+def test_a_drag_does_not_carry_a_label_into_another_recording(labeller, simulated):
+    user, pane = labeller, labeller.window.stage.flat.viewport()
+    QTest.mousePress(pane, LEFT, PLAIN, user.on_picture(100, 100))
+    user.open(shutil.copy(simulated, simulated.with_name("other.aedat4")))
+    QTest.mouseRelease(pane, LEFT, PLAIN, user.on_picture(150, 100))
+    assert not user.bench.labels.get().tracks
+
+
+def test_a_drag_whose_release_was_lost_ends(labeller):
+    user, pane = labeller, labeller.window.stage.flat.viewport()
+    before, t = user.bench.labels.get(), user.bench.moment.get()
+    QTest.mousePress(pane, LEFT, PLAIN, user.on_picture(100, 100))
+    QTest.mouseMove(pane, user.on_picture(120, 100))
+    assert user.bench.labels.get() != before
+    user.hover(pane, user.on_picture(150, 100))
+    assert user.bench.labels.get() == before
+    QTest.mouseRelease(pane, LEFT)
+
+    plot = user.window.timeline.plot
+    QTest.mousePress(plot.viewport(), LEFT, PLAIN, QPoint(round(plot.x_of(t)), 30))
+    user.hover(plot.viewport(), QPoint(plot.width() // 2, 30))
+    QTest.mouseRelease(plot.viewport(), LEFT)
+    assert user.bench.moment.get() == t
+
+
+def test_the_list_scrolls_to_a_new_track(labeller):
+    for x in range(20, 300, 40):
+        labeller.drag_on_picture((x, 200), (x + 8, 200))
+    tracks = labeller.window.label.tracks
+    assert tracks.viewport().rect().contains(tracks.visualItemRect(tracks.selectedItems()[0]))
+
+
+def test_the_browser_tags_a_recording_at_its_first_label(user, simulated):
+    def on_screen():
+        tree = user.window.browser.tree
+        corner = tree.mapTo(user.window, QPoint())
+        return (
+            tree.screen().grabWindow(user.window.winId(), corner.x(), corner.y(), 60, 60).toImage()
+        )
+
+    user.click("Label")
+    user.qtbot.wait(200)
+    before = on_screen()
+    user.drag_on_picture((100, 100), (130, 100))
+    user.wait(lambda: on_screen() != before, seconds=10)
 
 
 def test_edits_and_their_undoing_are_saved_unasked(labeller, simulated):

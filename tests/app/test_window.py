@@ -5,14 +5,17 @@ import threading
 import time
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QScreen
 from PySide6.QtWidgets import QApplication, QLabel
 
 import evstudio
 from evstudio.app.actions import all_actions
 from evstudio.app.shortcut_sheet import ShortcutSheet
-from tests.samples import SMALL, random_events, saved
+from evstudio.recordings.streams import Batch
+from evstudio.recordings.summary import summarise
+from tests.recordings.takes import write_take
+from tests.samples import SMALL, random_chunks, random_events, saved
 from tests.user import LEFT, PLAIN, pixels
 
 
@@ -59,8 +62,57 @@ def test_a_recording_without_events_opens(new_user, tmp_path):
     user.open(saved(evstudio.Events.empty(SMALL), tmp_path / "dark.aedat4"))
     user.press("Space", "Right", "Ctrl+3", "Ctrl+5", "Ctrl+T")
     user.settle()
-    assert user.window.view.facts.values["Events"].text() == "0"
+    assert user.window.view.facts.values["Events"].text() == "0 (0 ON, 0 OFF)"
     assert "label" in user.notice.lower()
+
+
+def test_damage_that_only_reading_finds_is_shown_and_left_out_of_the_facts(new_user, tmp_path):
+    path = tmp_path / "holed.aedat4"
+    events = random_events(1_000_000, duration_us=10_000_000)
+    sizes = write_take(path, [Batch(part) for part in random_chunks(events, pieces=20)])
+    with path.open("r+b") as file:
+        file.seek(sizes[10])
+        file.write(bytes(200))
+    with evstudio.open(path) as recording:
+        assert recording.t_first < recording.t_last
+        assert not recording.warnings
+        summary = summarise(recording)
+    assert summary.events < len(events)
+    user = new_user()
+    user.open(path)
+    assert "holed.aedat4 is damaged" in user.notice
+    assert user.window.view.facts.values["Events"].text() == summary.rows()["Events"]
+
+
+def test_the_first_window_leaves_room_for_its_frame(new_user, monkeypatch):
+    monkeypatch.setattr(QScreen, "availableSize", lambda _: QSize(1366, 768))
+    assert new_user().window.height() < 768 - 30
+
+
+@pytest.mark.parametrize("how", ["button", "key"])
+def test_an_action_uses_what_was_typed_without_return(user, how):
+    classify = user.window.classify
+    user.press("Ctrl+5")
+    user.type_into(classify.form.editors["neurons"], "8", finish=False)
+    seen = []
+    user.bench.on("train", lambda: seen.append(classify.recipe.get().neurons))
+    user.click("Train") if how == "button" else user.press("Ctrl+T")
+    assert seen == [8]
+
+
+def test_the_keys_return_to_the_window_after_typing_and_when_a_pane_hides(user, tmp_path):
+    direction = user.bench.playhead.direction
+    user.press("Ctrl+2")
+    user.type_into(user.window.record.folder, str(tmp_path))
+    user.press("Space")
+    assert direction.get() == 1
+    user.type_into(user.window.timeline.step, "3", finish=False)
+    user.click("Loop")
+    assert user.bench.playhead.pace.get().step_us == 3000
+    user.drag_on_timeline(0, 0)
+    user.drag_on_picture((100, 100), (100, 100))
+    user.press("3")
+    assert QApplication.focusWidget() is user.window.stage
 
 
 def test_layout_settings_and_recent_files_are_remembered(user, new_user, simulated):

@@ -28,7 +28,7 @@ class CharacterizeWorkspace(Workspace):
         self.page = self.figures = NoisePage()
         self.figures.pointed.connect(bench.read_out.set)
         self.scope = Facts()
-        self.rates = Table(("Channel", "ON (Hz)", "OFF (Hz)", "Both (Hz)"), rows=5)
+        self.rates = Table(("Rate (Hz)", "ON", "OFF", "Both"), rows=5)
         self.hot_pixels = Table(("x", "y", "Rate"), rows=3)
         self._job: Job | None = None
         # The selection changes many times a second while it is dragged out.

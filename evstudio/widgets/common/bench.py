@@ -72,6 +72,7 @@ class Bench(QObject):
         self.labels = Value(Labels(), self)
         self.class_names: tuple[str, ...] = ()
         self._opening: Job | None = None
+        self._warned: list[str] = []
 
         follow(self._pick_theme, self.look)
         follow(self._pick_moment, self.playhead.time, self.live_time, self.live)
@@ -106,6 +107,12 @@ class Bench(QObject):
 
     def warn(self, message: str) -> None:
         self.notice.set(Notice(message, "warning"))
+
+    def warn_of_damage(self) -> None:
+        """Say what is wrong with the recording, if reading has found more than was said."""
+        recording = self.recording.get()
+        if recording and recording.warnings != self._warned:
+            self._warn_about(recording)
 
     def open(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         """Open a recording in the background. If that fails, the present one stays."""
@@ -142,13 +149,17 @@ class Bench(QObject):
             self.region.set(None)
             first, last = bounds
             self.playhead.reset(bounds, first + min(FIRST_LOOK_US, (last - first) // 2))
-        if recording.warnings:
-            self.warn(" ".join(recording.warnings))
+        self._warn_about(recording)
         if not again or self.document.problem.get():
             self._load_labels(LabelFile(recording))
         self.recording.set(recording)
         if not again:
             self.opened.emit()
+
+    def _warn_about(self, recording: Recording) -> None:
+        self._warned = recording.warnings
+        if self._warned:
+            self.warn(" ".join(self._warned))
 
     def _load_labels(self, file: LabelFile, accept_other: bool = False) -> None:
         try:

@@ -37,6 +37,7 @@ class Browser(QFrame):
         heading = row(self._name, tool(bench.actions["open_folder"]))
         self.setLayout(column(framed(heading, margins=(12, 6)), self._empty, self.tree, spacing=0))
         bench.opened.connect(self._reveal)
+        bench.document.saved.connect(self.tree.viewport().update)
 
     def show_folder(self, folder: Path) -> None:
         self.folder = folder

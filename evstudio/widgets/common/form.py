@@ -7,7 +7,15 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt
 from PySide6.QtGui import QValidator, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QToolButton,
+    QWidget,
+)
 
 from evstudio.jobs.parameters import ADVANCED
 from evstudio.widgets.common.parts import column, form_layout, framed
@@ -58,6 +66,13 @@ def editor(value: Value[Any], name: str) -> QWidget:
     return widget
 
 
+def finish_typing() -> None:
+    """Take what is typed in the field that has the keys, and give them back to the window."""
+    field = QApplication.focusWidget()
+    if isinstance(field, QLineEdit | NumberBox):
+        field.clearFocus()
+
+
 def _editor_for(
     name: str, field: FieldInfo, store: Callable[[object], None]
 ) -> tuple[QWidget, Callable[[Any], object]]:
@@ -73,6 +88,7 @@ def _editor_for(
     if field.annotation is str:
         line = QLineEdit()
         line.editingFinished.connect(lambda: store(line.text()))
+        line.returnPressed.connect(line.clearFocus)
         return line, line.setText
     number = NumberBox(name, field)
     number.valueChanged.connect(lambda: store(number.number()))

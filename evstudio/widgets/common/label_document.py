@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from evstudio.recordings.label_file import LabelFile
@@ -17,6 +17,8 @@ class LabelDocument(QObject):
 
     `problem` says why the labels cannot be edited, if their file could not be read.
     """
+
+    saved = Signal()
 
     def __init__(self, warn: Callable[[str], None], parent: QObject) -> None:
         super().__init__(parent)
@@ -56,6 +58,7 @@ class LabelDocument(QObject):
         if self._file and labels != self._saved:
             note = self._file.save(labels)
             self._saved = labels
+            self.saved.emit()
             if note:
                 self._warn(note)
 

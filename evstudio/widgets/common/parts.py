@@ -138,6 +138,8 @@ class Facts(QWidget):
     def set(self, facts: Mapping[str, str]) -> None:
         if list(facts) != list(self.values):
             self.values = {name: shrinkable(text()) for name in facts}
+            for label in self.values.values():
+                label.setWordWrap(True)
             self._rows.hide()
             self._rows.deleteLater()
             self._rows = framed(form_layout(self.values))

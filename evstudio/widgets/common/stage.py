@@ -128,6 +128,8 @@ class Stage(QSplitter):
 
     def _arrange(self) -> None:
         panes = self._bench.look.get().panes
+        if self.isAncestorOf(self.window().focusWidget() or self):
+            self.setFocus()  # Else a pane that hides hands the keys to the next field.
         self._flat_side.setHidden(panes == "3d")
         self._spacetime_side.setHidden(panes == "2d")
         self._bench.actions[f"show_{panes}"].setChecked(True)

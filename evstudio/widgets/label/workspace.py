@@ -112,6 +112,8 @@ class LabelWorkspace(Workspace):
             for place, track in enumerate(self._document.labels.get().tracks):
                 if item := self.tracks.topLevelItem(place):
                     item.setSelected(track.id == selected)
+                    if item.isSelected():
+                        self.tracks.scrollToItem(item)
         advice = (
             "Step on, then drag the circle to add a keyframe. Drag its edge to resize it."
             if self._document.selected_track()

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from evstudio.recordings.export import convert
 from evstudio.recordings.formats.table import WRITABLE
 from evstudio.recordings.meta import update_meta
-from evstudio.recordings.recording import Recording
 from evstudio.recordings.sensor import CHANNELS, COLOUR_LAYOUTS
-from evstudio.widgets.common import wording
+from evstudio.recordings.summary import Summary, summarise
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.dialogs import ask_to_save, beside_recording
 from evstudio.widgets.common.form import Choice, Form
@@ -27,6 +26,7 @@ from evstudio.widgets.common.value import follow
 from evstudio.widgets.common.workspace import Workspace
 
 LAYOUTS = ("mono", *COLOUR_LAYOUTS)
+SHOWN_ELSEWHERE = ("Colour", "Clock")
 
 
 class ViewWorkspace(Workspace):
@@ -55,12 +55,22 @@ class ViewWorkspace(Workspace):
             section("Export", row(Button(actions["save_picture"]), Button(actions["export"]))),
         )
         bench.on("export", self._export)
+        follow(self._summarise, bench.recording)
         follow(self._show_recording, bench.recording)
         follow(self._show_selection, bench.shown, bench.theme)
 
+    def _summarise(self) -> None:
+        recording = self.bench.recording.get()
+        self.facts.set({"File": "Not read through yet" if recording else "None open"})
+        if recording:
+            self.bench.jobs.start("Summarising", partial(summarise, recording), self._show_facts)
+
+    def _show_facts(self, summary: Summary) -> None:
+        rows = summary.rows()
+        self.facts.set({name: rows[name] for name in rows if name not in SHOWN_ELSEWHERE})
+
     def _show_recording(self) -> None:
         recording = self.bench.recording.get()
-        self.facts.set(_facts(recording) if recording else {"File": "None open"})
         self.colour.setEnabled(recording is not None)
         colour = recording.sensor.colour if recording else None
         self.colour.setCurrentIndex(LAYOUTS.index(colour or "mono"))
@@ -104,19 +114,3 @@ class ViewWorkspace(Workspace):
                 lambda result: bench.tell(" ".join([f"Saved {out}.", *result.warnings])),
                 needs_recording=False,
             )
-
-
-def _facts(recording: Recording) -> dict[str, str]:
-    sensor, counts = recording.sensor, recording.stream_counts
-    duration_us = recording.t_last - recording.t_first
-    return {
-        "Camera": sensor.name or "Not stated",
-        "Sensor": f"{sensor.width} × {sensor.height} px"
-        + (", inferred" if sensor.inferred else ""),
-        "Duration": wording.duration(duration_us),
-        "Events": f"{recording.count:,}",
-        "Mean rate": wording.with_prefix(recording.count * 1e6 / (duration_us + 1), "ev/s"),
-        "Frames": f"{counts['frames']:,}",
-        "IMU samples": f"{counts['imu']:,}",
-        "Triggers": f"{counts['triggers']:,}",
-    }

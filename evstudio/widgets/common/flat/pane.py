@@ -45,6 +45,7 @@ class FlatPane(pyqtgraph.GraphicsView):
         follow(self.viewport().update, bench.labels, bench.document.selected)
         follow(lambda: self.setBackground(bench.theme.get().data.ground), bench.theme)
         bench.opened.connect(self.fit)
+        bench.opened.connect(self._abandon_drag)
 
     @property
     def busy(self) -> bool:
@@ -103,6 +104,11 @@ class FlatPane(pyqtgraph.GraphicsView):
 
     def _leave_fit(self) -> None:
         self._fitted = False
+
+    def _abandon_drag(self) -> None:
+        if self._dragging:
+            self._dragging = None
+            self._bench.document.shown.set(self._bench.document.labels.get())
 
     def _read_out(self) -> None:
         if self.picture and self._hover:
@@ -165,6 +171,8 @@ class FlatPane(pyqtgraph.GraphicsView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover = event.position()
         self._read_out()
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            self._abandon_drag()  # A dialog that opened meanwhile took the release.
         if self._dragging:
             self._dragging.drag(self._pointer_of(event))
             return

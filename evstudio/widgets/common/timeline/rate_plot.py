@@ -99,6 +99,7 @@ class RatePlot(pyqtgraph.PlotWidget):
     def _survey(self) -> None:
         def arrive(overview: Rates) -> None:
             self._overview = overview
+            self._bench.warn_of_damage()
             self._request()
 
         self._overview = None
@@ -163,6 +164,8 @@ class RatePlot(pyqtgraph.PlotWidget):
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            self._scrubbing = False  # A dialog that opened meanwhile took the release.
         if not self._scrubbing:
             super().mouseMoveEvent(event)
             return
