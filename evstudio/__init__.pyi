@@ -11,6 +11,7 @@ from .recordings.labels import Keyframe as Keyframe
 from .recordings.labels import Labels as Labels
 from .recordings.labels import Track as Track
 from .recordings.opening import open as open
+from .recordings.opening import remember as remember
 from .recordings.recording import Recording as Recording
 from .recordings.sensor import Region as Region
 from .recordings.sensor import Sensor as Sensor

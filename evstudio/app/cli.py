@@ -12,6 +12,7 @@ COMMANDS = (
     "demo",
     "info",
     "convert",
+    "set",
     "render",
     "record",
     "characterize",

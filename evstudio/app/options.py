@@ -36,6 +36,11 @@ RegionOption = Annotated[
     Region | None, typer.Option(parser=_region, metavar="X,Y,W,H", help="Only these pixels.")
 ]
 
+Crop = Annotated[
+    Region | None,
+    typer.Option(parser=_region, metavar="X,Y,W,H", help="Keep these pixels, as the new sensor."),
+]
+
 
 def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each `Parameters` argument of a command into one option per field."""
@@ -50,7 +55,10 @@ def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=field.default,
-            annotation=Annotated[field.annotation, typer.Option(help=field.description)],
+            annotation=Annotated[
+                field.annotation,
+                typer.Option(help=field.description, rich_help_panel=model.__name__),
+            ],
         )
         for model in models.values()
         for name, field in model.model_fields.items()

@@ -4,8 +4,14 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from evstudio.jobs.progress import Progress
+from evstudio.recordings.reading import Reading
+
+if TYPE_CHECKING:
+    from evstudio.recordings.recording import Recording
 
 
 def warn(message: str) -> None:
@@ -21,6 +27,20 @@ def print_rows(rows: Mapping[str, object]) -> None:
     width = max(len(name) for name in rows)
     for name, value in rows.items():
         print(f"{name:<{width}}  {value}")
+
+
+@contextmanager
+def opened(path: Path, reading: Reading | None = None) -> Iterator["Recording"]:
+    """A recording, with a bar while it is indexed, and its warnings once it has been used."""
+    from evstudio.recordings.opening import open_recording
+
+    fields: dict[str, Any] = reading.stated() if reading else {}
+    with progress_bar(f"Indexing {path.name}") as progress:
+        recording = open_recording(path, progress=progress, **fields)
+    with recording:
+        yield recording
+    for warning in recording.warnings:
+        warn(warning)
 
 
 @contextmanager

@@ -2,48 +2,68 @@
 
 import threading
 from collections import OrderedDict
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.jobs.kernels import kernel, side_by_side
 from evstudio.recordings.events import EVENT_DTYPE, Events
+from evstudio.recordings.formats.clock import sort_by_time
 from evstudio.recordings.formats.reader import Columns, Reader
-from evstudio.recordings.sensor import Sensor
+from evstudio.recordings.orientation import UPRIGHT
+from evstudio.recordings.streams import Frame
 
 CACHE_EVENTS = 256 * 2**20 // EVENT_DTYPE.itemsize
 
 
 class Blocks:
-    """Whatever a file holds, what leaves here lies on the sensor and is in time order.
+    """Whatever a file holds, what leaves here lies on `sensor`, upright and in time order.
 
     `lost` gives, for the damaged blocks met so far, how many of the index's events are missing.
     """
 
-    def __init__(self, reader: Reader, sensor: Sensor) -> None:
+    def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._sensor = sensor
+        self._stored = reader.meta.applied_to(reader.sensor)
+        self._turn = reader.to_upright.then(reader.meta.orientation)
+        self.sensor = reader.meta.orientation.of_sensor(self._stored)
         self._lock = threading.Lock()
         self._cache: OrderedDict[int, Events] = OrderedDict()
         self._cached_events = 0
         self._outside: dict[int, int] = {}
-        self._moved: dict[int, int] = {}
         self.lost: dict[int, int] = {}
+        self.held = self._turned(reader.held) if reader.held else None
+        reader.held = None
 
     def read(self, blocks: range) -> Events:
         """Decode straight into one set of columns, leaving the cache alone."""
-        starts = self._reader.index.starts[blocks.start : blocks.stop + 1]
-        bounds = (starts - starts[0]).tolist()
+        index = self._reader.index
+        if self.held is not None:
+            return self.held[index.starts[blocks.start] : index.starts[blocks.stop]]
+        wide = index.with_overlapping(blocks)
+        bounds = (index.starts[wide.start : wide.stop + 1] - index.starts[wide.start]).tolist()
         whole = Columns.empty(bounds[-1])
 
         def fill(place: int) -> int:
-            return self._decode(blocks[place], whole.part(bounds[place], bounds[place + 1]))
+            return self._decode(wide[place], whole.part(bounds[place], bounds[place + 1]))
 
-        counts = side_by_side(fill, range(len(blocks)))
-        if sum(counts) == bounds[-1]:
-            return Events.trusted(*whole, self._sensor)
-        parts = [whole.part(start, start + n) for start, n in zip(bounds, counts, strict=False)]
-        return Events.join([Events.trusted(*part, self._sensor) for part in parts], self._sensor)
+        counts = side_by_side(fill, range(len(wide)))
+        ends = list(accumulate(counts, initial=0))
+        for (start, stop), source in zip(pairwise(ends), bounds, strict=False):
+            if start != source:  # Damage has left a hole.
+                whole.part(start, stop).copy_from(whole.part(source, source + stop - start))
+        if any(0 < end < ends[-1] and whole.t[end] < whole.t[end - 1] for end in ends):
+            sort_by_time(whole.part(0, ends[-1]))
+        wanted = whole.part(ends[blocks.start - wide.start], ends[blocks.stop - wide.start])
+        # A view would keep the neighbours alive, unseen by the cache's count.
+        return self._turned(wanted if wide == blocks else wanted.copy())
+
+    def frame(self, number: int) -> Frame | None:
+        frame = self._reader.frame(number)
+        return (
+            self._turn.of_frame(frame, self._stored) if frame and self._turn != UPRIGHT else frame
+        )
 
     def cached(self, blocks: range) -> list[Events]:
         """Each block's events, from the cache where it has them."""
@@ -59,6 +79,7 @@ class Blocks:
         with self._lock:
             self._cache.clear()
             self._cached_events = 0
+            self.held = None
 
     def _keep(self, block: int) -> Events:
         events = self.read(range(block, block + 1))
@@ -70,8 +91,13 @@ class Blocks:
                 self._cached_events -= len(self._cache.popitem(last=False)[1])
         return events
 
+    def _turned(self, events: Columns) -> Events:
+        t, x, y, p = events
+        x, y = self._turn.of_point(x, y, self._stored)
+        return Events.trusted(t, x, y, ~p if self._reader.meta.invert_polarity else p, self.sensor)
+
     def _decode(self, block: int, room: Columns) -> int:
-        index, sensor = self._reader.index, self._sensor
+        index, sensor = self._reader.index, self._stored
         count = self._reader.decode(block, room)
         span = index.t_first[block], index.t_last[block]
         if not _valid(room.t, room.x, room.y, count, sensor.width, sensor.height, *span):
@@ -82,29 +108,28 @@ class Blocks:
         return count
 
     def _mend(self, block: int, events: Columns, t_first: int, t_last: int) -> int:
-        """Drop events that lie off the sensor, and hold time still where it steps back."""
-        sensor = self._sensor
+        """Drop events that lie off the sensor, and sort those that came late."""
+        sensor = self._stored
         inside = (events.x < sensor.width) & (events.y < sensor.height)
-        count = int(inside.sum())
-        for column in events:
-            column[:count] = column[inside]
-        ordered = np.maximum.accumulate(events.t[:count]).clip(t_first, t_last)
-        with self._lock:
-            self._outside[block] = len(inside) - count
-            self._moved[block] = int((ordered != events.t[:count]).sum())
-            if outside := sum(self._outside.values()):
+        count = int(np.count_nonzero(inside))
+        if count < len(inside):
+            for column in events:
+                column[:count] = column[inside]
+            with self._lock:
+                self._outside[block] = len(inside) - count
                 self._reader.warn(
                     "outside",
                     f"has events outside its {sensor.width}×{sensor.height} sensor: "
-                    f"{outside:,} were left out.",
+                    f"{sum(self._outside.values()):,} were left out.",
                 )
-            if moved := sum(self._moved.values()):
-                self._reader.warn(
-                    "order",
-                    f"has small steps back in time: {moved:,} events took a neighbour's time, "
-                    "to keep the order.",
-                )
-        events.t[:count] = ordered
+        events = events.part(0, count)
+        if not _valid(*events[:3], count, sensor.width, sensor.height, t_first, t_last):
+            # A file's own index may give first and last times, which jitter can exceed.
+            events.t.clip(t_first, t_last, out=events.t)
+            sort_by_time(events)
+            self._reader.warnings.setdefault(
+                "order", "has steps back in time: those events were sorted into place."
+            )
         return count
 
 

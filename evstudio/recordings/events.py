@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evstudio.jobs.errors import InputError
-from evstudio.recordings.sensor import Sensor
+from evstudio.recordings.sensor import Region, Sensor
 
 EVENT_DTYPE = np.dtype([("t", "<i8"), ("x", "<u2"), ("y", "<u2"), ("p", "?")])
 
@@ -118,6 +118,13 @@ class Events:
         if classes.shape != self.t.shape or classes.dtype != np.uint8:
             raise InputError(f"{len(self)} events need as many class numbers, as uint8.")
         return Events.trusted(self.t, self.x, self.y, self.p, self.sensor, classes)
+
+    def cropped(self, region: Region) -> "Events":
+        """The events inside the region, which becomes their sensor."""
+        sensor = self.sensor.cropped(region)
+        x, y = self.x - np.uint16(region.x), self.y - np.uint16(region.y)  # These wrap if outside.
+        moved = Events.trusted(self.t, x, y, self.p, sensor, self.classes)
+        return moved[(x < region.width) & (y < region.height)]
 
     def channel(self) -> NDArray[np.uint8]:
         """Each event's place in `sensor.channels`."""

@@ -2,19 +2,37 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.events import Events
 from evstudio.recordings.formats.table import Format, format_of, load
-from evstudio.recordings.meta import NO_META, Meta, read_meta
+from evstudio.recordings.meta import NO_META, Meta
 from evstudio.recordings.opening import open_recording
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.safe_files import check_output, whole_file
+from evstudio.recordings.sensor import Region, Sensor
 from evstudio.recordings.streams import Batch
 
 _STREAM_NAMES = {"frames": "frames", "imu": "IMU samples", "triggers": "triggers"}
+
+
+class Filter(Protocol):
+    """Takes one stream's events in order, and gives those that it keeps, on its `sensor`."""
+
+    @property
+    def sensor(self) -> Sensor: ...
+
+    def __call__(self, events: Events) -> Events: ...
+
+
+class Filtering(Protocol):
+    """What makes a `Filter` for a recording: `analysis.filters.Filters`."""
+
+    def start(self, recording: Recording, progress: Progress = SILENT) -> Filter: ...
 
 
 @dataclass(frozen=True)
@@ -32,15 +50,23 @@ def convert(
     stop: int | None = None,
     overwrite: bool = False,
     progress: Progress = SILENT,
+    *,
+    crop: Region | None = None,
+    filters: Filtering | None = None,
 ) -> Converted:
     """Write what lies in `start <= t < stop` in the format of `out`'s suffix, on the same clock.
 
+    The `filters` come first. A `crop` then becomes the whole sensor, with its own colour layout.
     If this fails or is cancelled, nothing is left and nothing is replaced.
     """
     out = Path(out)
     if start is not None and stop is not None and stop <= start:
         raise InputError(f"The stop, {stop}, must come after the start, {start}.")
-    opened = nullcontext(source) if isinstance(source, Recording) else open_recording(source)
+    opened = (
+        nullcontext(source)
+        if isinstance(source, Recording)
+        else open_recording(source, progress=progress)
+    )
     with opened as recording:
         if out.exists() and recording.path.exists() and out.samefile(recording.path):
             raise InputError(f"{out} is the recording itself: choose another name for the copy.")
@@ -49,13 +75,14 @@ def convert(
         # One left by an earlier file of this name would change how the new one is read.
         meta_path = Meta.beside(out)
         check_output(meta_path, overwrite)
-        meta = read_meta(recording.path).stating(None if kind.holds_sensor else recording.sensor)
+        edit = _Edit(recording, filters.start(recording, progress) if filters else None, crop)
+        meta = recording.meta.for_copy(None if kind.holds_sensor else edit.sensor)
 
         with ExitStack() as drafts:
             if meta != NO_META:
                 meta.write(drafts.enter_context(whole_file(meta_path, overwrite)))
             draft = drafts.enter_context(whole_file(out, overwrite))
-            count = _write(recording, draft, kind, start, stop, progress)
+            count = _write(recording, draft, kind, start, stop, edit, progress)
         if meta == NO_META:
             meta_path.unlink(missing_ok=True)
 
@@ -63,13 +90,36 @@ def convert(
         counts = recording.stream_counts
         if left := [name for name in counts if counts[name] and name not in kind.streams]:
             names = ", ".join(_STREAM_NAMES[name] for name in left)
-            warnings.append(f"Left out, as a {kind.suffix} file cannot hold them: {names}.")
-        if recording.count and not count:
+            warnings.append(f"Left out, as a {out.suffix} file cannot hold them: {names}.")
+        if counts["frames"] and "frames" in kind.streams and edit.rescales:
+            warnings.append("The frames are left out, as they do not fit the downsampled events.")
+        if recording.count and not count and not (crop or filters):
             warnings.append(
                 f"No event lies in that range: those of {recording.path.name} run from "
                 f"{recording.t_first} to {recording.t_last} µs."
             )
         return Converted(count, warnings)
+
+
+class _Edit:
+    """The filters and the crop, applied batch by batch."""
+
+    def __init__(self, recording: Recording, keep: Filter | None, crop: Region | None) -> None:
+        self._keep = keep
+        self.sensor = keep.sensor if keep else recording.sensor
+        self.rescales = self.sensor.shape != recording.sensor.shape
+        if crop and self.rescales:
+            raise InputError("Crop and downsample in two steps: the crop could mean either size.")
+        self._crop = crop
+        self.sensor = self.sensor.cropped(crop) if crop else self.sensor
+
+    def __call__(self, batch: Batch) -> Batch:
+        events = self._keep(batch.events) if self._keep else batch.events
+        frames = () if self.rescales else batch.frames
+        if crop := self._crop:
+            events = events.cropped(crop)
+            frames = tuple(part for frame in frames if (part := frame.cropped(crop)))
+        return replace(batch, events=events, frames=frames)
 
 
 def _write(
@@ -78,6 +128,7 @@ def _write(
     kind: Format,
     start: int | None,
     stop: int | None,
+    edit: _Edit,
     progress: Progress,
 ) -> int:
     streams = {name: recording.stream_counts[name] > 0 for name in kind.streams}
@@ -88,11 +139,12 @@ def _write(
     )
     before = 0 if start is None else recording.index_of(start)
     total = (recording.count if stop is None else recording.index_of(stop)) - before
-    count = 0
-    with load(kind.writer)(path, recording.sensor, **streams) as writer:
+    read = count = 0
+    with load(kind.writer)(path, edit.sensor, **streams) as writer:
         for batch in batches:
-            writer.write(batch)
-            count += len(batch.events)
-            progress.report(count / max(total, 1))
+            edited = edit(batch)
+            writer.write(edited)
+            read, count = read + len(batch.events), count + len(edited.events)
+            progress.report(read / max(total, 1))
     progress.report(1)
     return count

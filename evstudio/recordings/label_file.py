@@ -8,7 +8,9 @@ from pathlib import Path
 from evstudio.jobs.errors import InputError, explain
 from evstudio.recordings.folders import user_folder
 from evstudio.recordings.labels import Labels, Origin
+from evstudio.recordings.orientation import UPRIGHT
 from evstudio.recordings.recording import Recording
+from evstudio.recordings.sensor import Sensor
 
 
 class OtherRecording(InputError):
@@ -16,13 +18,16 @@ class OtherRecording(InputError):
 
 
 class LabelFile:
-    """`NAME.labels.json`, or a spare file in the user's data folder while that cannot be written."""
+    """`NAME.labels.json`, or a spare in the user's data folder while that cannot be written."""
 
     def __init__(self, recording: Recording) -> None:
         self.path = Labels.beside(recording.path)
-        sensor = recording.sensor
+        self._sensor, turn = recording.sensor, recording.meta.orientation
         self._origin = Origin(
-            width=sensor.width, height=sensor.height, fingerprint=recording.fingerprint
+            width=self._sensor.width,
+            height=self._sensor.height,
+            fingerprint=recording.fingerprint,
+            orientation=None if turn == UPRIGHT else turn,
         )
         key = hashlib.sha256(bytes(recording.path.resolve())).hexdigest()[:16]
         self._spare = user_folder("data") / f"{key}{Labels.SUFFIX}"
@@ -39,7 +44,15 @@ class LabelFile:
                 f"{self.path.name} was drawn on another recording. If it fits this one too, "
                 'remove its "recording" field.'
             )
-        return labels
+        return self._upright(labels, drawn_on) if drawn_on and not accept_other else labels
+
+    def _upright(self, labels: Labels, drawn_on: Origin) -> Labels:
+        """Move the labels to where their objects lie at the present size and orientation."""
+        then, now = drawn_on.orientation or UPRIGHT, self._origin.orientation or UPRIGHT
+        if then == now == UPRIGHT or drawn_on == self._origin:
+            return labels
+        unturned = labels.turned(then.inverse(), Sensor(drawn_on.width, drawn_on.height))
+        return unturned.turned(now, now.inverse().of_sensor(self._sensor))
 
     def save(self, labels: Labels) -> str | None:
         """Write the labels. Returns a note for the user if anything unusual had to be done."""

@@ -9,6 +9,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from evstudio.jobs.errors import InputError
+from evstudio.recordings.orientation import Orientation
+from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.side_files import Record, SideFile
 
 MAX_CLASSES = 255
@@ -123,11 +125,12 @@ class Track(Record):
 
 
 class Origin(Record):
-    """The recording that labels were drawn on, so that a mismatch is noticed."""
+    """The recording that labels were drawn on, so that they follow a flip and a mismatch shows."""
 
     width: int
     height: int
     fingerprint: str
+    orientation: Orientation | None = None
 
 
 class Labels(SideFile):
@@ -182,6 +185,20 @@ class Labels(SideFile):
         tracks = tuple(part for track in self.tracks if (part := track.until(t)))
         complete = tuple((start, min(stop, t)) for start, stop in self.complete if start <= t)
         return self.model_copy(update={"tracks": tracks, "complete": complete})
+
+    def turned(self, turn: Orientation, sensor: Sensor) -> Self:
+        """The labels of this sensor, after it is turned."""
+
+        def moved(keyframe: Keyframe) -> Keyframe:
+            x, y = turn.of_point(keyframe.x, keyframe.y, sensor)
+            sizes = {"w": keyframe.h, "h": keyframe.w} if turn.transpose else {}
+            return keyframe.model_copy(update={"x": round(x, 9), "y": round(y, 9), **sizes})
+
+        tracks = tuple(
+            track.model_copy(update={"keyframes": tuple(map(moved, track.keyframes))})
+            for track in self.tracks
+        )
+        return self.model_copy(update={"tracks": tracks})
 
     def with_complete(self, start: int, stop: int) -> Self:
         return self.model_copy(update={"complete": _merged((*self.complete, (start, stop)))})

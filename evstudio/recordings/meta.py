@@ -1,32 +1,24 @@
 """The meta file: what we know about a recording that its own file does not say."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import JsonValue
 
-from evstudio.recordings.sensor import MAX_SIDE_PX, ColourLayout, Sensor
+from evstudio.recordings.reading import Reading
+from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.side_files import SideFile
 
 
-class Meta(SideFile):
+class Meta(Reading, SideFile):
     """A field that is None leaves things as the file says. `take` says how it was recorded."""
 
     SUFFIX = ".meta.json"
 
-    width: int | None = Field(None, ge=1, le=MAX_SIDE_PX)
-    height: int | None = Field(None, ge=1, le=MAX_SIDE_PX)
     size_inferred: bool | None = None
-    colour: ColourLayout | Literal["mono"] | None = None
     camera: str | None = None
     simulated: bool | None = None
     take: dict[str, JsonValue] | None = None
-
-    @model_validator(mode="after")
-    def _whole_size(self) -> Self:
-        if (self.width is None) != (self.height is None):
-            raise ValueError("width and height must be given together")
-        return self
 
     def applied_to(self, sensor: Sensor) -> Sensor:
         """The file's sensor, with what is stated here in place of its own."""
@@ -39,10 +31,15 @@ class Meta(SideFile):
             sensor.simulated if self.simulated is None else self.simulated,
         )
 
-    def stating(self, sensor: Sensor | None) -> Self:
-        """A copy that states all of this sensor, or with None, nothing about the sensor."""
+    def overridden(self, **fields: object) -> Self:
+        """A checked copy with these fields. A size that is given is no longer an inferred one."""
+        return self.changed(**({"size_inferred": None} if "width" in fields else {}) | fields)
+
+    def for_copy(self, sensor: Sensor | None) -> Self:
+        """For a copy of the events as they were read. It states all of any `sensor`."""
         return self.model_copy(
-            update={
+            update=dict.fromkeys(Reading.model_fields)
+            | {
                 "width": sensor and sensor.width,
                 "height": sensor and sensor.height,
                 "size_inferred": sensor and (sensor.inferred or None),
@@ -64,6 +61,6 @@ def read_meta(recording_path: Path | str) -> Meta:
 
 def update_meta(recording_path: Path | str, **fields: object) -> Meta:
     """Change some fields of the meta file and keep the others. None removes a field."""
-    meta = Meta.model_validate({**dict(read_meta(recording_path)), **fields})
+    meta = read_meta(recording_path).overridden(**fields)
     meta.write(Meta.beside(Path(recording_path)))
     return meta

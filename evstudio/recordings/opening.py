@@ -2,28 +2,67 @@
 
 import stat
 from pathlib import Path
+from typing import Any, cast
 
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.formats.decoder import Decoder
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.reader import Reader
+from evstudio.recordings.formats.scanned import ScannedReader
 from evstudio.recordings.formats.table import format_of, load
-from evstudio.recordings.meta import read_meta
+from evstudio.recordings.meta import Meta, read_meta
+from evstudio.recordings.reading import Ambiguous, Reading
 from evstudio.recordings.recording import Recording
 
 
-def open_recording(path: Path | str) -> Recording:
-    """The recording in a file, with the sensor that its meta file states, if it has one."""
+def open_recording(
+    path: Path | str, *, progress: Progress = SILENT, preview: bool = False, **reading: Any
+) -> Recording:
+    """The recording in a file, read as its meta file says, or as these fields of `Reading` do.
+
+    A large file without an index is read through once, to make one. A `preview` never waits for
+    that: it then holds only the beginning, and is marked `partial`.
+    """
     path = Path(path)
     _check_file(path)
-    reader_class: type[Reader] = load(format_of(path).reader)
     meta = read_meta(path)
-    file = FileBytes(path)
+    if reading:
+        meta = meta.overridden(**Reading(**reading).stated())
+    return _open(path, meta, progress, preview)
+
+
+def remember(path: Path | str, progress: Progress = SILENT, **reading: object) -> Meta:
+    """Keep these fields of `Reading` in the meta file, if the recording opens with them.
+
+    None forgets a field.
+    """
+    path = Path(path)
+    _check_file(path)
+    before = read_meta(path)
+    meta = before.overridden(**reading)
     try:
-        reader = reader_class(file, meta)
+        _open(path, meta, progress, preview=True).close()
+    except Ambiguous as question:
+        if reading.get(question.field) is not None:
+            raise  # Otherwise it is the next question, and this answer stands.
+    if meta != before:
+        meta.write(Meta.beside(path))
+    return meta
+
+
+def _open(path: Path, meta: Meta, progress: Progress, preview: bool) -> Recording:
+    open_format = load(format_of(path).reader)
+    file = FileBytes(path)
+    opened: Reader | Decoder | FileBytes = file
+    try:
+        opened = open_format(file, meta)
+        reader = ScannedReader(opened) if isinstance(opened, Decoder) else cast(Reader, opened)
+        reader.survey(progress, preview)
+        return Recording(reader)
     except BaseException:
-        file.close()
+        opened.close()
         raise
-    return Recording(reader, meta.applied_to(reader.sensor))
 
 
 def _check_file(path: Path) -> None:

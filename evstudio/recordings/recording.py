@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evstudio.recordings.blocks import CACHE_EVENTS, Blocks
 from evstudio.recordings.events import Events
 from evstudio.recordings.formats.reader import MAX_TIME_US, Reader
+from evstudio.recordings.meta import Meta
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch, Frame
 
@@ -23,14 +24,18 @@ class Recording:
     """Reads only what is asked for, from any thread. `evstudio.open` makes one.
 
     Times are in microseconds on the file's own clock. A range holds `start <= t < stop`, and None
-    leaves that end open.
+    leaves that end open. `meta` is what it was read with, `streams` names the choices of a file
+    that has several, this one first, and `partial` marks a preview of the file's beginning.
     """
 
-    def __init__(self, reader: Reader, sensor: Sensor) -> None:
-        self.path: Path = reader.file.path
-        self.sensor = sensor
+    def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._blocks = Blocks(reader, sensor)
+        self._blocks = Blocks(reader)
+        self.path: Path = reader.file.path
+        self.sensor: Sensor = self._blocks.sensor
+        self.meta: Meta = reader.meta
+        self.streams: tuple[str, ...] = reader.streams
+        self.partial: bool = reader.partial
         self._last_frame: tuple[int, Frame | None] = (-1, None)
 
     def __repr__(self) -> str:
@@ -44,18 +49,18 @@ class Recording:
         self.close()
 
     def close(self) -> None:
-        self._reader.file.close()
+        self._reader.close()
         self._blocks.forget()
 
     @property
     def warnings(self) -> list[str]:
         """What is wrong with the file. Reading can add to it, as damage is found."""
-        return list(self._reader.warnings.values())
+        return [f"{self.path.name} {text}" for text in list(self._reader.warnings.values())]
 
     @cached_property
     def fingerprint(self) -> str:
         """Tells this file's content from another's, wherever it is and whatever it is called."""
-        return self._reader.file.fingerprint()
+        return "/".join((self._reader.file.fingerprint(), *self.streams[:1]))
 
     @property
     def count(self) -> int:
@@ -74,6 +79,8 @@ class Recording:
 
     def events(self, start: int | None = None, stop: int | None = None) -> Events:
         """The events of one window. Windows near recent ones come from memory."""
+        if (held := self._blocks.held) is not None:
+            return held.between(start, stop)
         index = self._reader.index
         blocks = index.between(start, stop)
         if (start is None and stop is None) or index.count(blocks) > CACHE_EVENTS // 2:
@@ -113,7 +120,8 @@ class Recording:
         """The number of events before `t`."""
         index = self._reader.index
         later = index.between(t, None)
-        within = sum(len(events.between(None, t)) for events in self._blocks.cached(later[:1]))
+        straddling = self._blocks.cached(index.between(t, t))
+        within = sum(len(events.between(None, t)) for events in straddling)
         lost = sum(count for block, count in self._blocks.lost.items() if block < later.start)
         return int(index.starts[later.start]) - lost + within
 
@@ -127,7 +135,7 @@ class Recording:
         number = int(self.frame_times.searchsorted(t, "right")) - 1
         last = self._last_frame
         if last[0] != number:
-            self._last_frame = last = number, self._reader.frame(number) if number >= 0 else None
+            self._last_frame = last = number, self._blocks.frame(number) if number >= 0 else None
         return last[1]
 
     def imu(self, start: int | None = None, stop: int | None = None) -> NDArray[np.void]:
@@ -146,7 +154,7 @@ class Recording:
 
     def _frames(self, start: int, stop: int) -> tuple[Frame, ...]:
         numbers = range(*self.frame_times.searchsorted([start, stop]))
-        return tuple(frame for number in numbers if (frame := self._reader.frame(number)))
+        return tuple(frame for number in numbers if (frame := self._blocks.frame(number)))
 
     def _time_at_end(self, blocks: Iterable[int], end: int) -> int:
         # The index only bounds the times: the events at either end may be damaged.

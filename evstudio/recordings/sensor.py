@@ -1,6 +1,6 @@
 """The pixel array that events come from: its size and its colour filters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -64,6 +64,17 @@ class Sensor:
         red_x, red_y = _RED_AT[self.colour]
         return np.roll(np.array([[0, 2], [1, 3]], np.uint8), (red_y, red_x), axis=(0, 1))
 
+    def with_pixels(self, width: int, height: int, tile: NDArray[np.uint8]) -> "Sensor":
+        """This sensor at another size, with its red pixels where `tile` has them."""
+        red_y, red_x = np.argwhere(tile == 0)[0]
+        layouts = [layout for layout, at in _RED_AT.items() if at == (red_x, red_y)]
+        return replace(self, width=width, height=height, colour=self.colour and layouts[0])
+
+    def cropped(self, region: "Region") -> "Sensor":
+        region.check(self)
+        tile = np.roll(self.channel_tile(), (-region.y, -region.x), axis=(0, 1))
+        return replace(self.with_pixels(region.width, region.height, tile), inferred=False)
+
     def channel_map(self) -> NDArray[np.uint8]:
         """Every pixel's place in `CHANNELS`, as an image."""
         tiles = np.tile(self.channel_tile(), (self.height // 2 + 1, self.width // 2 + 1))
@@ -89,12 +100,15 @@ class Region:
     def fits(self, sensor: Sensor) -> bool:
         return self.x + self.width <= sensor.width and self.y + self.height <= sensor.height
 
-    def mask(self, sensor: Sensor) -> NDArray[np.bool_]:
-        """An image that is true inside the region."""
+    def check(self, sensor: Sensor) -> None:
         if not self.fits(sensor):
             raise InputError(
                 f"The region {self} does not fit the {sensor.width}×{sensor.height} sensor."
             )
+
+    def mask(self, sensor: Sensor) -> NDArray[np.bool_]:
+        """An image that is true inside the region."""
+        self.check(sensor)
         inside = np.zeros(sensor.shape, np.bool_)
         inside[self.y : self.y + self.height, self.x : self.x + self.width] = True
         return inside

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.recordings.events import Events
-from evstudio.recordings.sensor import Sensor
+from evstudio.recordings.sensor import Region, Sensor
 
 IMU_DTYPE = np.dtype(
     [
@@ -44,6 +44,15 @@ class Frame:
     exposure_us: int = 0
     x: int = 0
     y: int = 0
+
+    def cropped(self, region: Region) -> "Frame | None":
+        """The part inside the region, placed within it; None if there is none."""
+        x, y = self.x - region.x, self.y - region.y
+        rows = slice(max(-y, 0), max(region.height - y, 0))
+        pixels = self.pixels[rows, max(-x, 0) : max(region.width - x, 0)].copy()
+        return (
+            Frame(self.t, pixels, self.exposure_us, max(x, 0), max(y, 0)) if pixels.size else None
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import pytest
 import evstudio
 from evstudio import Events, InputError
 from evstudio.recordings import blocks
+from evstudio.recordings.formats import index_cache
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.meta import Meta, read_meta, update_meta
@@ -79,6 +80,9 @@ def test_threads_share_a_recording_whose_cache_is_small(path, monkeypatch):
 
 def test_only_what_is_needed_is_read_and_the_cache_is_bounded(path, bytes_read, monkeypatch):
     monkeypatch.setattr(blocks, "CACHE_EVENTS", 150_000)
+    monkeypatch.setattr(index_cache, "WORTH_KEEPING_EVENTS", 0)
+    evstudio.open(path)  # A format without an index gets one.
+    bytes_read.clear()
     recording = evstudio.open(path)
     recording.events(0, 10)
     assert sum(bytes_read) < path.stat().st_size / 4

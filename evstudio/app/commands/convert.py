@@ -5,23 +5,28 @@ from typing import Annotated
 
 import typer
 
-from evstudio.app.options import Overwrite, Start, Stop
-from evstudio.app.terminal import progress_bar, warn
+from evstudio.app.options import Crop, Overwrite, Start, Stop, spread_parameters
+from evstudio.app.terminal import opened, progress_bar, warn
 from evstudio.recordings.formats.table import WRITABLE
+from evstudio.recordings.reading import Reading
 
 
+@spread_parameters
 def command(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A recording.")],
     out: Annotated[Path, typer.Argument(help=f"The new file: {', '.join(WRITABLE)}.")],
+    reading: Reading,
     overwrite: Overwrite = False,
     start: Start = None,
     stop: Stop = None,
+    crop: Crop = None,
 ) -> None:
     """Copy a recording, or a stretch of it, into the format of OUT's extension."""
     from evstudio.recordings.export import convert
 
-    with progress_bar("Converting") as progress:
-        converted = convert(source, out, start, stop, overwrite, progress)
+    with opened(source, reading) as recording, progress_bar("Converting") as progress:
+        converted = convert(recording, out, start, stop, overwrite, progress, crop=crop)
     for warning in converted.warnings:
-        warn(warning)
+        if warning not in recording.warnings:
+            warn(warning)
     print(f"Wrote {converted.events:,} events to {out}")

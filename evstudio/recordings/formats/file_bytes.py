@@ -25,7 +25,8 @@ class FileBytes:
         self._file = path.open("rb", buffering=0)
         self._lock = threading.Lock()
         self._close = weakref.finalize(self, self._file.close)
-        self.size = os.fstat(self._file.fileno()).st_size
+        status = os.fstat(self._file.fileno())
+        self.size, self.modified_ns = status.st_size, status.st_mtime_ns
 
     def read(self, offset: int, size: int) -> bytes:
         """`size` bytes from `offset`, or fewer where the file ends."""
@@ -41,6 +42,17 @@ class FileBytes:
                 self._file.seek(offset)
                 parts.append(self._file.read(size))
             return parts
+
+    def records_end(self, start: int, record_bytes: int) -> int:
+        """Where the whole records from `start` end, less the zeros that a crash can leave."""
+        end = self.size
+        while end > start:
+            first = max(start, end - _SAMPLE_BYTES)
+            end = first + len(self.read(first, end - first).rstrip(b"\0"))
+            if end > first:
+                break
+        used = -(-max(end - start, 0) // record_bytes)
+        return start + record_bytes * min(used, max(self.size - start, 0) // record_bytes)
 
     def fingerprint(self) -> str:
         """A digest of the size and of both ends."""

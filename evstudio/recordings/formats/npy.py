@@ -10,14 +10,11 @@ from numpy.typing import NDArray
 
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import EVENT_DTYPE
+from evstudio.recordings.formats.decoder import Decoder, Piece, Place, Room
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.reader import (
     BLOCK_EVENTS,
-    MAX_STEP_BACK_US,
     MAX_TIME_US,
-    BlockIndex,
-    Columns,
-    Reader,
 )
 from evstudio.recordings.meta import Meta
 from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
@@ -28,47 +25,26 @@ _NAMES = {"t": ("t", "timestamp"), "x": ("x",), "y": ("y",), "p": ("p", "polarit
 """Our field names, then dv-processing's and faery's."""
 
 
-class NpyReader(Reader):
+class NpyDecoder(Decoder):
     def __init__(self, file: FileBytes, meta: Meta) -> None:
         super().__init__(file, meta)
-        count, self._dtype, self._data_start = _read_header(file)
+        self._count, self._dtype, self._data_start = _read_header(file)
         self._fields = _find_fields(file, self._dtype)
         present = (file.size - self._data_start) // self._dtype.itemsize
-        if present < count:
-            self.warn("end", f"is cut off: {present:,} of its {count:,} events remain.")
-            count = present
+        if present < self._count:
+            self.warn("end", f"is cut off: {present:,} of its {self._count:,} events remain.")
+            self._count = present
 
-        starts = np.append(np.arange(0, count, BLOCK_EVENTS), count)
-        t_first, t_last = self._times_at(starts[:-1]), self._times_at(starts[1:] - 1)
-        self._check_order(np.column_stack([t_first, t_last]).ravel())
-        self.index = BlockIndex(starts, t_first, t_last)
-        self.sensor = (
-            Sensor(meta.width, meta.height) if meta.width and meta.height else self._infer()
-        )
-
-    def decode(self, block: int, into: Columns) -> int:
-        rows = self._block(block)
+    def read(self, place: Place, room: Room) -> Piece:
+        start, stop = place[0], min(place[0] + BLOCK_EVENTS, self._count)
+        rows = np.frombuffer(self._read(start, stop - start), self._dtype)
+        into = room(len(rows))
         into.t[:], into.x[:], into.y[:] = (self._column(rows, name) for name in "txy")
         np.greater(rows[self._fields["p"]], 0, out=into.p)
-        self._check_order(into.t)
-        return len(rows)
+        return Piece(into, (stop,) if stop < self._count else None)
 
-    def _infer(self) -> Sensor:
-        width = height = 1
-        for block in self.index.between(None, None):
-            rows = self._block(block)
-            self._check_order(self._column(rows, "t").astype(np.int64))
-            width = max(width, int(self._column(rows, "x").max()) + 1)
-            height = max(height, int(self._column(rows, "y").max()) + 1)
-        return Sensor(width, height, inferred=True)
-
-    def _block(self, block: int) -> NDArray[np.void]:
-        start, stop = self.index.starts[block : block + 2].tolist()
-        return np.frombuffer(self._read(start, stop - start), self._dtype)
-
-    def _times_at(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-        rows = b"".join(self._read(number, 1) for number in numbers.tolist())
-        return self._column(np.frombuffer(rows, self._dtype), "t").astype(np.int64)
+    def fraction(self, place: Place) -> float:
+        return place[0] / max(self._count, 1)
 
     def _read(self, start: int, count: int) -> bytes:
         size = self._dtype.itemsize
@@ -89,12 +65,6 @@ class NpyReader(Reader):
             if not low <= value <= high:
                 raise InputError(f"{self.file.name}: {name} = {value} is not in {low} to {high}.")
         return column
-
-    def _check_order(self, t: NDArray[np.int64]) -> None:
-        if (t[1:] < t[:-1]).any():
-            latest = np.maximum.accumulate(t)
-            if len(behind := latest[latest - t > MAX_STEP_BACK_US]):
-                raise self.clock_error(behind[0])
 
 
 def _read_header(file: FileBytes) -> tuple[int, np.dtype[Any], int]:

@@ -1,6 +1,7 @@
-"""What a format supplies: an index of blocks of events, and a way to decode any one of them.
+"""What a format with an index supplies: its blocks of events, and a way to decode any one of them.
 
-Windows, caching, threads and the checking of events are the same for all, and not its concern.
+Windows, caching, threads, orientation and the checking of events are the same for all, and not its
+concern. A format without an index supplies a `Decoder` instead.
 """
 
 from abc import ABC, abstractmethod
@@ -11,13 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.progress import Progress
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.meta import Meta
+from evstudio.recordings.orientation import UPRIGHT
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import IMU_DTYPE, TRIGGER_DTYPE, Frame
 
 BLOCK_EVENTS = 2**16
 """The size to aim for: a block decodes in about a millisecond, which dwarfs the cost of a call."""
+
+PREVIEW_EVENTS = 2**21
+"""A preview ends once it holds so many events."""
 
 MAX_TIME_US = 2**62
 MAX_STEP_BACK_US = 10_000
@@ -41,20 +47,27 @@ class Columns(NamedTuple):
         t, x, y, p = self
         return Columns(t[start:stop], x[start:stop], y[start:stop], p[start:stop])
 
+    def copy_from(self, other: "Columns") -> None:
+        self.t[:], self.x[:], self.y[:], self.p[:] = other
+
+    def copy(self) -> "Columns":
+        return Columns(self.t.copy(), self.x.copy(), self.y.copy(), self.p.copy())
+
 
 class BlockIndex:
     """Block `i` holds the events numbered `starts[i]` up to `starts[i + 1]`.
 
-    They lie from `t_first[i]` to `t_last[i]`, and no block begins before the one before it ends.
+    It is given each block's earliest and latest time. Where jitter makes neighbours overlap, their
+    events are sorted together, so `t_first[i]` and `t_last[i]` are widened to bound the result.
     """
 
     def __init__(
-        self, starts: NDArray[np.int64], t_first: NDArray[np.int64], t_last: NDArray[np.int64]
+        self, starts: NDArray[np.int64], earliest: NDArray[np.int64], latest: NDArray[np.int64]
     ) -> None:
         self.starts = starts
-        self.t_last = np.maximum.accumulate(np.maximum(t_first, t_last))
-        self.t_first = t_first.copy()
-        np.maximum(t_first[1:], self.t_last[:-1], out=self.t_first[1:])
+        self.t_last = np.maximum.accumulate(np.maximum(earliest, latest))
+        self.t_first = np.minimum.accumulate(np.minimum(earliest, latest)[::-1])[::-1].copy()
+        self._overlaps = bool((self.t_first[1:] < self.t_last[:-1]).any())
 
     def between(self, start: int | None, stop: int | None) -> range:
         """The blocks that can hold events with `start <= t < stop`."""
@@ -62,32 +75,73 @@ class BlockIndex:
         last = len(self.t_first) if stop is None else int(self.t_first.searchsorted(stop))
         return range(first, max(first, last))
 
+    def with_overlapping(self, blocks: range) -> range:
+        """These blocks, and the neighbours that must be sorted together with them."""
+        if not (blocks and self._overlaps):
+            return blocks
+        around = self.between(self.t_first[blocks[0]] + 1, self.t_last[blocks[-1]])
+        return range(min(around.start, blocks.start), max(around.stop, blocks.stop))
+
     def count(self, blocks: range) -> int:
         return int(self.starts[blocks.stop] - self.starts[blocks.start])
 
 
-class Reader(ABC):
-    """One open file. Its constructor sets `sensor` and `index`; any thread may call its methods.
+class OpenFile:
+    """What a `Reader` and a `Decoder` have in common. Any thread may call their methods."""
 
-    A reader that indexes in the background replaces `index` with a longer one as it goes.
-    """
+    to_upright = UPRIGHT
+    """What brings the file's events and frames to a top-left origin."""
 
-    sensor: Sensor
-    index: BlockIndex
+    streams: tuple[str, ...] = ()
+    """Where a file has several, the names that `Meta.stream` can choose, the chosen one first."""
 
     def __init__(self, file: FileBytes, meta: Meta) -> None:
         self.file = file
+        self.meta = meta
         self.warnings: dict[str, str] = {}
 
     def warn(self, topic: str, message: str) -> None:
-        """Tell the user what is wrong with the file, in place of earlier word on that topic."""
-        self.warnings[topic] = f"{self.file.name} {message}"
+        """Say what is wrong, in words that follow the file's name. Each topic has one text."""
+        self.warnings[topic] = message
 
-    def clock_error(self, t: int) -> InputError:
-        return InputError(
-            f"{self.file.name} is not in time order: after t = {t} µs it steps back by more "
-            f"than {MAX_STEP_BACK_US // 1000} ms."
-        )
+    def error(self, message: str) -> InputError:
+        """A refusal, in words that follow the file's name."""
+        return InputError(f"{self.file.name} {message}")
+
+    def choose_stream(self, names: list[str]) -> str:
+        """The stream that the user asked for, or else the first, with a word about the others."""
+        asked = self.meta.stream
+        if asked is not None and asked not in names:
+            raise self.error(f"has no stream {asked}: choose from {', '.join(names)}.")
+        chosen = names[0] if asked is None else asked
+        if len(names) > 1:
+            self.streams = (chosen, *(name for name in names if name != chosen))
+            if asked is None:
+                others = ", ".join(self.streams[1:])
+                self.warn(
+                    "streams",
+                    f"has several streams of events: {chosen} is read (--stream chooses {others}).",
+                )
+        return chosen
+
+    def close(self) -> None:
+        self.file.close()
+
+
+class Reader(OpenFile, ABC):
+    """Once `survey` has run, `sensor` and `index` are set."""
+
+    sensor: Sensor
+    index: BlockIndex
+    partial = False
+    """Whether a preview stopped before the end of the file."""
+
+    held: Columns | None = None
+    """All events, on the sensor and in order, if surveying has left them in memory."""
+
+    @abstractmethod
+    def survey(self, progress: Progress, preview: bool) -> None:
+        """Find the blocks. If that means reading the file through, a `preview` stops early."""
 
     @abstractmethod
     def decode(self, block: int, into: Columns) -> int:

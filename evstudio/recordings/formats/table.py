@@ -10,14 +10,15 @@ from evstudio.jobs.errors import InputError
 
 @dataclass(frozen=True)
 class Format:
-    """`reader` names a `Reader`, and `writer` a context manager with `write(batch)`.
+    """`reader` names what makes a `Reader` or a `Decoder` from a file and its meta, and `writer`
+    a context manager with `write(batch)`.
 
     `streams` are what it holds beside events. The writer takes a path, a sensor, and a flag for
     each of them. Unless the format `holds_sensor`, the sensor is kept in the meta file.
     """
 
     name: str
-    suffix: str
+    suffixes: tuple[str, ...]
     reader: str
     writer: str | None = None
     streams: tuple[str, ...] = ()
@@ -27,17 +28,17 @@ class Format:
 FORMATS = (
     Format(
         "AEDAT 4",
-        ".aedat4",
+        (".aedat4",),
         "aedat4.reader:Aedat4Reader",
         "aedat4.writer:Aedat4Writer",
         streams=("frames", "imu", "triggers"),
         holds_sensor=True,
     ),
-    Format("NumPy", ".npy", "npy:NpyReader", "npy:NpyWriter"),
+    Format("NumPy", (".npy",), "npy:NpyDecoder", "npy:NpyWriter"),
 )
 
-READABLE = tuple(entry.suffix for entry in FORMATS)
-WRITABLE = tuple(entry.suffix for entry in FORMATS if entry.writer)
+READABLE = tuple(suffix for entry in FORMATS for suffix in entry.suffixes)
+WRITABLE = tuple(suffix for entry in FORMATS if entry.writer for suffix in entry.suffixes)
 
 
 def format_of(path: Path, writing: bool = False) -> Format:
@@ -46,7 +47,7 @@ def format_of(path: Path, writing: bool = False) -> Format:
         raise InputError(
             f"{path.name} is not of a kind that evstudio {verb}: {', '.join(suffixes)}."
         )
-    return FORMATS[READABLE.index(path.suffix.lower())]
+    return next(entry for entry in FORMATS if path.suffix.lower() in entry.suffixes)
 
 
 def load(name: str | None) -> Any:

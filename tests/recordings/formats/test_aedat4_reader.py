@@ -77,8 +77,8 @@ def test_frames_become_8_bit_grey_or_rgb(tmp_path):
 def test_small_steps_back_keep_every_event(tmp_path):
     rows = [(t, 1, 2, True) for t in (100, 90, 120, 118, 130, 125)]
     recording = evstudio.open(write_with_dv(tmp_path / "a.aedat4", [rows, [(140, 1, 2, True)]]))
-    assert recording.events().t.tolist() == [100, 100, 120, 120, 130, 130, 140]
-    assert "3 events" in recording.warnings[0]
+    assert recording.events().t.tolist() == [100, 100, 118, 120, 125, 130, 140]
+    assert "sorted" in recording.warnings[0]
 
 
 def test_events_off_the_sensor_are_left_out(tmp_path):

@@ -63,7 +63,6 @@ def rows(*values, kind="f8"):
         (rows((np.inf, 2, 3, 1)), "t = inf"),
         (rows((1, -2, 3, 1)), "x = -2"),
         (rows((1, 2, 65_537, 1)), "y = 65537"),
-        (rows((1, 0, 0, 1), (10**6, 0, 0, 1), (2, 0, 0, 1)), "not in time order"),
     ],
 )
 def test_what_is_not_events_is_refused(array, message, tmp_path):

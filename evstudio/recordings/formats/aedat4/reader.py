@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.progress import Progress
 from evstudio.recordings.formats.aedat4 import index, packets
 from evstudio.recordings.formats.aedat4.compression import MAX_PACKET_BYTES, Packed
 from evstudio.recordings.formats.aedat4.flat import Damaged
@@ -47,6 +48,8 @@ class Aedat4Reader(Reader):
         self._streams = self._choose_streams()
         self.sensor = self._sensor()
         self._damaged: set[int] = set()
+
+    def survey(self, progress: Progress, preview: bool) -> None:
         try:
             self._use_index()
         except Damaged:
@@ -93,7 +96,9 @@ class Aedat4Reader(Reader):
         found = self._entries_of(EVENTS)
         self._events = index.without_strays(found)
         if len(resets := index.steps_back(self._events)):
-            raise self.clock_error(self._events[resets[0], T_LAST])
+            raise self.error(
+                f"is not in time order after t = {self._events[resets[0], T_LAST]} µs."
+            )
 
         if header.index_start == NO_INDEX:
             cause, end = "was never finalised", self.file.size

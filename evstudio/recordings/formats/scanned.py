@@ -1,0 +1,120 @@
+"""Any `Decoder` as a `Reader`, through an index of its pieces."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.jobs.progress import Progress
+from evstudio.recordings.formats import index_cache
+from evstudio.recordings.formats.clock import Clock, sort_by_time
+from evstudio.recordings.formats.decoder import Decoder, Piece, Room
+from evstudio.recordings.formats.reader import MAX_TIME_US, BlockIndex, Columns, Reader
+from evstudio.recordings.formats.scan import (
+    EVENTS,
+    HELD_EVENTS,
+    IMU,
+    LATEST,
+    OFFSET,
+    PLACE,
+    TRIGGERS,
+    Scan,
+    Unordered,
+    mend_times,
+)
+from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
+from evstudio.recordings.streams import IMU_DTYPE, TRIGGER_DTYPE, Frame
+
+
+class ScannedReader(Reader):
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__(decoder.file, decoder.meta)
+        self._decoder = decoder
+        self._clock = Clock(decoder.wrap_us)
+        self.warnings, self.streams = decoder.warnings, decoder.streams
+        self.to_upright = decoder.to_upright
+
+    def survey(self, progress: Progress, preview: bool) -> None:
+        arrays = index_cache.load(self) or self._scan(progress, preview)
+        self._pieces, self._frames = arrays["pieces"], arrays["frames"]
+        self._blocks = self._pieces[self._pieces[:, EVENTS] > 0]
+        counts, earliest, latest = self._blocks[:, EVENTS:IMU].T
+        self.index = BlockIndex(np.append(0, counts.cumsum()), earliest, latest)
+
+        x_max, y_max, any_max = arrays["extent"].tolist()
+        self.sensor = self._decoder.sensor or Sensor(x_max + 1, y_max + 1, inferred=True)
+        used = self.meta.applied_to(self.sensor)
+        if x_max >= used.width or y_max >= used.height or any_max >= MAX_SIDE_PX:
+            self.held = None  # Decoding block by block leaves out what lies off the sensor.
+
+    def _scan(self, progress: Progress, preview: bool) -> index_cache.Arrays:
+        in_order = True
+        try:
+            scan = Scan(self._decoder, self._clock, progress, preview)
+        except Unordered:
+            in_order, self._clock = False, Clock(max_step_back_us=2 * MAX_TIME_US - 1)
+            scan = Scan(self._decoder, self._clock, progress, preview=False)
+            if scan.held is None:
+                raise self.error(
+                    f"is not in time order, and has more than the {HELD_EVENTS:,} events that "
+                    "can be sorted."
+                ) from None
+        self.partial, self.held = scan.partial, scan.held
+        self.warnings.update(self._clock.notes())
+        if self.held and self._clock.late:
+            sort_by_time(self.held)
+        if in_order and not scan.partial and scan.count >= index_cache.WORTH_KEEPING_EVENTS:
+            index_cache.store(self, scan.arrays)
+        return scan.arrays
+
+    def decode(self, block: int, into: Columns) -> int:
+        def room(count: int) -> Columns:
+            return into.part(0, count) if count <= len(into.t) else Columns.empty(count)
+
+        events = self._read(self._blocks[block], room).events
+        if len(events.t) != len(into.t):
+            raise self.error("has changed since it was opened.")
+        if not np.may_share_memory(events.t, into.t):
+            into.copy_from(events)
+        return len(into.t)
+
+    def _read(self, row: NDArray[np.int64], room: Room) -> Piece:
+        piece = self._decoder.read(tuple(row[PLACE:].tolist()), room)
+        mend_times(piece, replace(self._clock, offset=int(row[OFFSET]), latest=int(row[LATEST])))
+        return piece
+
+    @cached_property
+    def frame_times(self) -> NDArray[np.int64]:
+        times = self._frames[:, 0].copy()
+        times.setflags(write=False)
+        return times
+
+    def frame(self, number: int) -> Frame | None:
+        t, *place = self._frames[number].tolist()
+        frame = self._decoder.frame(tuple(place))
+        return frame and replace(frame, t=t)
+
+    def sample_counts(self) -> tuple[int, int]:
+        return int(self._pieces[:, IMU].sum()), int(self._pieces[:, TRIGGERS].sum())
+
+    def imu(self, start: int, stop: int) -> NDArray[np.void]:
+        return self._samples(IMU, IMU_DTYPE, start, stop)
+
+    def triggers(self, start: int, stop: int) -> NDArray[np.void]:
+        return self._samples(TRIGGERS, TRIGGER_DTYPE, start, stop)
+
+    def _samples(
+        self, column: int, dtype: np.dtype[np.void], start: int, stop: int
+    ) -> NDArray[np.void]:
+        rows = self._pieces
+        found = [np.empty(0, dtype)]
+        for row in rows[(rows[:, column + 1] < stop) & (rows[:, column + 2] >= start)]:
+            piece = self._read(row, Columns.empty)
+            found.append(piece.imu if column == IMU else piece.triggers)
+        samples = np.concatenate(found)
+        samples = samples[(start <= samples["t"]) & (samples["t"] < stop)]
+        return samples[samples["t"].argsort(kind="stable")]
+
+    def close(self) -> None:
+        self._decoder.close()
