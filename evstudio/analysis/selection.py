@@ -1,14 +1,17 @@
-"""A source narrowed to some pixels, with its events' classes attached."""
+"""A source seen through filters, with its events' classes attached."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.filters.chain import Chain
+from evstudio.analysis.filters.downsampling import shrunk_frame
+from evstudio.analysis.filters.settings import Filters
 from evstudio.recordings.events import Events
 from evstudio.recordings.recording import Recording
-from evstudio.recordings.sensor import Region, Sensor
+from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import EventSource, Frame
 
 
@@ -33,41 +36,49 @@ class Classes:
 
 
 class Selection:
-    """An `EventSource` with only the events inside `region` and not in `hidden_channels`."""
+    """An `EventSource` whose every window holds what a run over the whole stream keeps there.
+
+    `hot` is the recording's `hot_mask`; without it, hot pixels stay. A monochrome sensor ignores
+    the choice of channels. Events get their classes first, at their own pixels.
+    """
 
     def __init__(
         self,
         source: EventSource,
-        region: Region | None = None,
-        hidden_channels: Collection[str] = (),
+        filters: Filters = Filters(),
         classes: Classes | None = None,
+        hot: NDArray[np.bool_] | None = None,
     ) -> None:
-        self._source = source
+        self.source = source
+        self.filters = filters if source.sensor.colour else filters.changed(channels=None)
         self._classes = classes
-        sensor = source.sensor
-        hidden = [place for place, name in enumerate(sensor.channels) if name in hidden_channels]
-        kept = ~np.isin(sensor.channel_map(), hidden)
-        if region:
-            kept &= region.mask(sensor)
-        self._kept = None if kept.all() else kept
+        self._hot = hot
+        self._sensor = Chain(self.filters, source.sensor, hot).sensor
+        self._last_frame: tuple[Frame | None, Frame | None] = (None, None)
 
     @property
     def sensor(self) -> Sensor:
-        return self._source.sensor
+        return self._sensor
 
     @property
     def t_first(self) -> int:
-        return self._source.t_first
+        return self.source.t_first
 
     @property
     def t_last(self) -> int:
-        return self._source.t_last
+        return self.source.t_last
 
     def events(self, start: int | None = None, stop: int | None = None) -> Events:
-        events = self._source.events(start, stop)
+        reach_us = self.filters.reach_us
+        events = self.source.events(None if start is None else start - reach_us, stop)
         if self._classes:
             events = events.with_classes(self._classes.of(events))
-        return events if self._kept is None else events[self._kept[events.y, events.x]]
+        # A chain for each window, as they come in any order and from any thread.
+        events = Chain(self.filters, self.source.sensor, self._hot)(events)
+        return events.between(start) if reach_us else events
 
     def frame_at(self, t: int) -> Frame | None:
-        return self._source.frame_at(t)
+        frame, last = self.source.frame_at(t), self._last_frame
+        if frame is not last[0]:
+            self._last_frame = last = frame, frame and shrunk_frame(frame, self.filters.downsample)
+        return last[1]

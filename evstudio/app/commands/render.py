@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from evstudio.analysis import palette
+from evstudio.analysis.filters.settings import Filters
 from evstudio.analysis.pictures.display import Display
 from evstudio.app.options import Overwrite, RegionOption, spread_parameters
 from evstudio.app.terminal import warn
@@ -39,6 +40,8 @@ def command(
                 f"--at {t} lies outside {file.name}, which spans {first} to {last} µs."
             )
         colours = palette.LIGHT if light else palette.DARK
-        draw(Selection(recording, region), t, display, colours).save(out, scale, overwrite)
+        draw(Selection(recording, Filters(region=region)), t, display, colours).save(
+            out, scale, overwrite
+        )
         for message in recording.warnings:
             warn(message)

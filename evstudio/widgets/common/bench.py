@@ -8,6 +8,7 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
+from evstudio.analysis.filters.settings import Filters
 from evstudio.analysis.membership import classes_of
 from evstudio.analysis.pictures.display import Display
 from evstudio.analysis.selection import Classes, Selection
@@ -17,7 +18,7 @@ from evstudio.recordings.label_file import LabelFile, OtherRecording
 from evstudio.recordings.labels import Labels, Span
 from evstudio.recordings.opening import open_recording
 from evstudio.recordings.recording import Recording
-from evstudio.recordings.sensor import Region
+from evstudio.recordings.sensor import CHANNELS, Region
 from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common import theme
 from evstudio.widgets.common.jobs import Job, Jobs
@@ -191,7 +192,10 @@ class Bench(QObject):
             return
         classes = self._classes()
         self.class_names = classes.names if classes else ()
-        self.shown.set(source and Selection(source, region, self.hidden_channels.get(), classes))
+        hidden = self.hidden_channels.get()
+        channels = tuple(name for name in CHANNELS if name not in hidden) if hidden else None
+        filters = Filters(channels=channels, region=region)
+        self.shown.set(source and Selection(source, filters, classes))
 
     def _classes(self) -> Classes | None:
         if self.live.get():

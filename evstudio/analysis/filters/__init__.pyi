@@ -1,0 +1,12 @@
+from .chain import Chain as Chain
+from .chain import hot_mask as hot_mask
+from .downsampling import downsample as downsample
+from .neighbours import BackgroundActivity as BackgroundActivity
+from .neighbours import Refractory as Refractory
+from .neighbours import background_activity as background_activity
+from .neighbours import refractory as refractory
+from .pixels import in_channels as in_channels
+from .pixels import in_region as in_region
+from .pixels import of_polarity as of_polarity
+from .pixels import without_pixels as without_pixels
+from .settings import Filters as Filters

@@ -1,0 +1,79 @@
+"""The filters that are on, one after the other."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.analysis.filters.downsampling import downsample, shrunk_sensor
+from evstudio.analysis.filters.neighbours import BackgroundActivity, Refractory
+from evstudio.analysis.filters.pixels import in_region, of_polarity, other_channels, without_pixels
+from evstudio.analysis.filters.settings import Filters
+from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.events import Events
+from evstudio.recordings.recording import Recording
+from evstudio.recordings.sensor import Sensor
+
+
+def hot_mask(recording: Recording, progress: Progress = SILENT) -> NDArray[np.bool_]:
+    """An image that is true at the pixels that are hot over the whole recording."""
+    from evstudio.analysis.characterization import count_pixels, find_hot  # scipy loads slowly.
+
+    if recording.t_first == recording.t_last:
+        return np.zeros(recording.sensor.shape, np.bool_)
+    counts, _ = count_pixels(recording, progress=progress.part(0, 1, "Finding hot pixels"))
+    return find_hot(counts.on + counts.off, recording.sensor)
+
+
+class Chain:
+    """Takes a stream's chunks in turn, and gives what the filters keep, on its own `sensor`.
+
+    Hot pixels are dropped only if there is a `hot` mask.
+    """
+
+    def __init__(
+        self, filters: Filters, sensor: Sensor, hot: NDArray[np.bool_] | None = None
+    ) -> None:
+        self.sensor = shrunk_sensor(sensor, filters.downsample)
+        steps: list[Callable[[Events], Events]] = []
+        if filters.hot_pixels and hot is not None:
+            steps.append(partial(without_pixels, mask=hot))
+        if filters.refractory_us:
+            steps.append(Refractory(sensor, filters.refractory_us))
+        if filters.background_us:
+            radius_px = filters.background_radius_px
+            steps.append(BackgroundActivity(sensor, filters.background_us, radius_px))
+        if filters.polarity != "both":
+            steps.append(partial(of_polarity, polarity=filters.polarity))
+        if filters.channels is not None:
+            steps.append(partial(without_pixels, mask=other_channels(sensor, filters.channels)))
+        if filters.region:
+            filters.region.check(sensor)
+            steps.append(partial(in_region, region=filters.region))
+        if filters.downsample > 1:
+            steps.append(partial(downsample, factor=filters.downsample))
+        self._steps = steps
+
+    def __call__(self, events: Events) -> Events:
+        for step in self._steps:
+            events = step(events)
+        return events
+
+
+class RecordingChain(Chain):
+    """A chain that reads what precedes its first event, so that it may begin at any time."""
+
+    def __init__(self, filters: Filters, recording: Recording, progress: Progress) -> None:
+        Chain(filters, recording.sensor)  # Refuse what does not fit before the long read.
+        hot = hot_mask(recording, progress) if filters.hot_pixels else None
+        super().__init__(filters, recording.sensor, hot)
+        self._recording, self._run_up_us = recording, filters.reach_us
+
+    def __call__(self, events: Events) -> Events:
+        if self._run_up_us and len(events):
+            first = int(events.t[0])
+            for chunk in self._recording.chunks(first - self._run_up_us, first):
+                super().__call__(chunk)
+            self._run_up_us = 0
+        return super().__call__(events)
