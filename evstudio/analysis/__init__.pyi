@@ -8,3 +8,4 @@ from . import palette as palette
 from . import pictures as pictures
 from . import rates as rates
 from . import representations as representations
+from . import video as video

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.filters.chain import Chain
+from evstudio.analysis.filters.chain import Chain, prepare
 from evstudio.analysis.filters.downsampling import shrunk_frame
 from evstudio.analysis.filters.settings import Filters
+from evstudio.analysis.membership import classes_of
+from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.events import Events
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import EventSource, Frame
@@ -21,6 +24,10 @@ class Classes:
 
     names: tuple[str, ...]
     of: Callable[[Events], NDArray[np.uint8]]
+
+    @classmethod
+    def labelled(cls, labels: Labels) -> "Classes":
+        return cls(labels.classes, lambda events: classes_of(events, labels))
 
     @classmethod
     def stored(
@@ -55,6 +62,17 @@ class Selection:
         self._hot = hot
         self._sensor = Chain(self.filters, source.sensor, hot).sensor
         self._last_frame: tuple[Frame | None, Frame | None] = (None, None)
+
+    @classmethod
+    def of(
+        cls,
+        recording: Recording,
+        filters: Filters = Filters(),
+        classes: Classes | None = None,
+        progress: Progress = SILENT,
+    ) -> "Selection":
+        """With every filter in force: this finds the hot pixels, and refuses what does not fit."""
+        return cls(recording, filters, classes, prepare(filters, recording, progress))
 
     @property
     def sensor(self) -> Sensor:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic.fields import FieldInfo
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
@@ -42,6 +43,23 @@ Crop = Annotated[
 ]
 
 
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(","))
+
+
+_PARSED: dict[object, dict[str, Any]] = {
+    Region | None: {"parser": _region, "metavar": "X,Y,W,H"},
+    tuple[str, ...] | None: {"parser": _names, "metavar": "A,B,…"},
+}
+"""The kinds of field that are typed as one word with commas."""
+
+
+def _option(field: FieldInfo, panel: str) -> Any:
+    parsed = _PARSED.get(field.annotation, {})
+    option = typer.Option(help=field.description, rich_help_panel=panel, **parsed)
+    return Annotated[object if parsed else field.annotation, option]
+
+
 def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each `Parameters` argument of a command into one option per field."""
     own = inspect.signature(command).parameters.values()
@@ -55,10 +73,7 @@ def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=field.default,
-            annotation=Annotated[
-                field.annotation,
-                typer.Option(help=field.description, rich_help_panel=model.__name__),
-            ],
+            annotation=_option(field, panel=model.__name__),
         )
         for model in models.values()
         for name, field in model.model_fields.items()

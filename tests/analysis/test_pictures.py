@@ -79,7 +79,7 @@ def test_colour_modes_need_colour(tmp_path):
 def test_render_writes_the_same_picture(recording, run, tmp_path):
     out = tmp_path / "moment.png"
     run("render", recording.path, "--out", out, "--at", 10_000, "--mode", "polarity", "--scale", 1)
-    expected = draw(recording, 10_000, Display(mode="polarity")).image
+    expected = draw(recording, 10_000, Display(mode="polarity")).image[..., :3]
     assert np.array_equal(np.asarray(Image.open(out)), expected)
     assert "already exists" in run("render", recording.path, "--out", out, fails=True).stderr
     assert "outside" in run("render", recording.path, "--out", out, "--at", -5, fails=True).stderr

@@ -1,6 +1,7 @@
 from .chain import Chain as Chain
 from .chain import hot_mask as hot_mask
 from .downsampling import downsample as downsample
+from .downsampling import shrunk_labels as shrunk_labels
 from .neighbours import BackgroundActivity as BackgroundActivity
 from .neighbours import Refractory as Refractory
 from .neighbours import background_activity as background_activity

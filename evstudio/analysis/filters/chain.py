@@ -10,6 +10,7 @@ from evstudio.analysis.filters.downsampling import downsample, shrunk_sensor
 from evstudio.analysis.filters.neighbours import BackgroundActivity, Refractory
 from evstudio.analysis.filters.pixels import in_region, of_polarity, other_channels, without_pixels
 from evstudio.analysis.filters.settings import Filters
+from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.events import Events
 from evstudio.recordings.recording import Recording
@@ -24,6 +25,15 @@ def hot_mask(recording: Recording, progress: Progress = SILENT) -> NDArray[np.bo
         return np.zeros(recording.sensor.shape, np.bool_)
     counts, _ = count_pixels(recording, progress=progress.part(0, 1, "Finding hot pixels"))
     return find_hot(counts.on + counts.off, recording.sensor)
+
+
+def prepare(filters: Filters, recording: Recording, progress: Progress) -> NDArray[np.bool_] | None:
+    """Refuse filters that do not fit the sensor, and then find the hot pixels if they are to go."""
+    try:
+        Chain(filters, recording.sensor)
+    except InputError as error:
+        raise InputError(f"{recording.path.name}: {error}") from None
+    return hot_mask(recording, progress) if filters.hot_pixels else None
 
 
 class Chain:
@@ -65,9 +75,7 @@ class RecordingChain(Chain):
     """A chain that reads what precedes its first event, so that it may begin at any time."""
 
     def __init__(self, filters: Filters, recording: Recording, progress: Progress) -> None:
-        Chain(filters, recording.sensor)  # Refuse what does not fit before the long read.
-        hot = hot_mask(recording, progress) if filters.hot_pixels else None
-        super().__init__(filters, recording.sensor, hot)
+        super().__init__(filters, recording.sensor, prepare(filters, recording, progress))
         self._recording, self._run_up_us = recording, filters.reach_us
 
     def __call__(self, events: Events) -> Events:

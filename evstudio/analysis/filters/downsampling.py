@@ -6,6 +6,7 @@ import numpy as np
 
 from evstudio.analysis.filters.settings import Filters
 from evstudio.recordings.events import Events
+from evstudio.recordings.labels import Keyframe, Labels
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Frame
 
@@ -37,3 +38,20 @@ def shrunk_frame(frame: Frame, factor: int) -> Frame:
     margins = [(frame.y % factor, 0), (frame.x % factor, 0), (0, 0)][: frame.pixels.ndim]
     pixels = np.array(Image.fromarray(np.pad(frame.pixels, margins, "edge")).reduce(factor))
     return replace(frame, pixels=pixels, x=frame.x // factor, y=frame.y // factor)
+
+
+def shrunk_labels(labels: Labels, factor: int) -> Labels:
+    """The tracks where they lie on the smaller sensor, for drawing."""
+
+    def shrunk(keyframe: Keyframe) -> Keyframe:
+        centre = {name: (getattr(keyframe, name) + 0.5) / factor - 0.5 for name in "xy"}
+        sizes = {name: size / factor for name in "rwh" if (size := getattr(keyframe, name))}
+        return keyframe.model_copy(update=centre | sizes)
+
+    if factor == 1:
+        return labels
+    tracks = tuple(
+        track.model_copy(update={"keyframes": tuple(map(shrunk, track.keyframes))})
+        for track in labels.tracks
+    )
+    return labels.model_copy(update={"tracks": tracks})

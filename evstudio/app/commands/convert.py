@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from evstudio.analysis.filters.settings import Filters
 from evstudio.app.options import Crop, Overwrite, Start, Stop, spread_parameters
 from evstudio.app.terminal import opened, progress_bar, warn
 from evstudio.recordings.formats.table import WRITABLE
@@ -15,6 +16,7 @@ from evstudio.recordings.reading import Reading
 def command(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A recording.")],
     out: Annotated[Path, typer.Argument(help=f"The new file: {', '.join(WRITABLE)}.")],
+    filters: Filters,
     reading: Reading,
     overwrite: Overwrite = False,
     start: Start = None,
@@ -25,7 +27,9 @@ def command(
     from evstudio.recordings.export import convert
 
     with opened(source, reading) as recording, progress_bar("Converting") as progress:
-        converted = convert(recording, out, start, stop, overwrite, progress, crop=crop)
+        converted = convert(
+            recording, out, start, stop, overwrite, progress, crop=crop, filters=filters
+        )
     for warning in converted.warnings:
         if warning not in recording.warnings:
             warn(warning)

@@ -21,6 +21,7 @@ from evstudio.recordings.labels import Labels
 from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common.spacetime.camera import PRESETS, Camera, Plot
 from evstudio.widgets.common.spacetime.chart import Chart, plot_in
+from evstudio.widgets.common.spacetime.export import SpaceTimeView
 from evstudio.widgets.common.spacetime.pipeline import Pipeline
 from evstudio.widgets.common.spacetime.scene import Drawing, Scene
 from evstudio.widgets.common.spacetime.settings import Preset, SpaceTimeSettings
@@ -129,6 +130,14 @@ class SpaceTimePane(QWidget):
         if self.drawing is None:
             raise InputError(self.problem or "The 3D view has not drawn anything yet.")
         return self.grab().toImage()
+
+    def view(self) -> SpaceTimeView:
+        """How the pane looks now, for `export_video`."""
+        size = self.size().expandedTo(self.minimumSizeHint()) * self.devicePixelRatioF()
+        return SpaceTimeView(
+            *(self._settings, self._theme, self._class_names, self._labels, self._camera),
+            size=(size.width(), size.height()),
+        )
 
     def shutdown(self) -> None:
         """Stop the threads and free the graphics memory."""

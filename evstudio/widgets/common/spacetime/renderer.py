@@ -33,8 +33,8 @@ class Renderer:
     def __init__(self, surface: QOffscreenSurface) -> None:
         self.pace = Pace()
         self._surface = surface
-        self._context = open_context(surface)
         with _vispy_lock:
+            self._context = open_context(surface)
             self._canvas = FakeCanvas()
         self._target = gloo.FrameBuffer(gloo.RenderBuffer((1, 1)), gloo.RenderBuffer((1, 1)))
         self._points = PointVisual(self._canvas.context)
