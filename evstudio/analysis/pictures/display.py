@@ -4,21 +4,26 @@ from typing import Literal
 
 from pydantic import Field
 
-from evstudio.jobs.parameters import Parameters
+from evstudio.analysis.representations.settings import RepresentationName, Tuning
 
-ModeName = Literal["time-surface", "counts", "polarity", "colour-events", "four-channels"]
+ModeName = Literal[
+    "time-surface",
+    "counts",
+    "polarity",
+    "colour-events",
+    "four-channels",
+    "colour-preview",
+    RepresentationName,
+]
 
 
-class Display(Parameters):
+class Display(Tuning):
     mode: ModeName = Field("time-surface", title="Mode", description="How events are drawn.")
-    tau_us: int = Field(
-        25_000, ge=10, le=2_000_000, title="Decay τ", description="How fast an event fades."
-    )
-    window_us: int = Field(
-        20_000,
-        ge=10,
-        le=10_000_000,
-        title="Window",
-        description="The time over which events are gathered, in modes that do not fade.",
+    memory_us: int = Field(
+        1_000_000,
+        ge=1_000,
+        le=5_000_000,
+        title="Memory",
+        description="How long the colour preview takes to forget a change of brightness.",
     )
     frames: bool = Field(True, title="Frames", description="Show camera frames underneath.")

@@ -8,24 +8,52 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.palette import Palette, Rgb
 from evstudio.jobs.kernels import kernel
+from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Frame
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Each pixel is covered with `colours[ink]` by the size of its `cover`, from 0 to 1."""
+    """`pixels`, numbered row by row, are covered with `colours[ink]` by `cover`, from 0 to 1.
 
+    Of a pixel that is listed twice, the later entry shows. A `scene` is an RGBA image that takes
+    the place of the ground and the frame.
+    """
+
+    pixels: NDArray[np.intp]
     cover: NDArray[np.float32]
     ink: NDArray[np.uint8]
     colours: Sequence[Rgb]
     legend: Sequence[tuple[str, Rgb]]
+    scene: NDArray[np.uint8] | None = None
 
     @classmethod
     def signed(cls, values: NDArray[np.float32], palette: Palette) -> "Layer":
-        """Values from −1, in the colour of OFF events, to 1, in that of ON events."""
+        """An image of values from −1, in the colour of OFF events, to 1, in that of ON events."""
+        pixels, values = nonzero(values)
+        return cls.polar(pixels, np.abs(values), values > 0, palette)
+
+    @classmethod
+    def polar(
+        cls,
+        pixels: NDArray[np.intp],
+        cover: NDArray[np.float32],
+        on: NDArray[np.bool_],
+        palette: Palette,
+    ) -> "Layer":
         legend = [("ON", palette.on), ("OFF", palette.off)]
-        return cls(values, (values > 0).view(np.uint8), [palette.off, palette.on], legend)
+        return cls(pixels, cover, on.view(np.uint8), [palette.off, palette.on], legend)
+
+
+def nonzero(image: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """The numbers of the pixels that are not 0, and their values."""
+    pixels = np.flatnonzero(image != 0)
+    return pixels, image.take(pixels)
+
+
+def pixels_of(events: Events) -> NDArray[np.intp]:
+    return _number(events.x, events.y, events.sensor.width)
 
 
 def backdrop(sensor: Sensor, palette: Palette, frame: Frame | None) -> NDArray[np.uint8]:
@@ -41,8 +69,18 @@ def backdrop(sensor: Sensor, palette: Palette, frame: Frame | None) -> NDArray[n
 
 
 def paint(layer: Layer, image: NDArray[np.uint8]) -> None:
-    colours = np.array(layer.colours, np.uint8)
-    _paint(layer.cover.ravel(), layer.ink.ravel(), colours, image.reshape(-1, 4))
+    words = np.array([(*colour, 255) for colour in layer.colours], np.uint8).view(np.uint32)
+    ink = layer.ink.view()
+    ink.setflags(write=False)  # As events' columns are, so that the kernel compiles once.
+    _paint(layer.pixels, layer.cover, ink, words.ravel(), image.view(np.uint32).ravel())
+
+
+@kernel
+def _number(x: NDArray[np.uint16], y: NDArray[np.uint16], width: int) -> NDArray[np.intp]:
+    pixels = np.empty(len(x), np.intp)
+    for i in range(len(x)):
+        pixels[i] = y[i] * width + x[i]
+    return pixels
 
 
 @kernel
@@ -59,14 +97,23 @@ def _lay_frame(
 
 @kernel
 def _paint(
+    pixels: NDArray[np.intp],
     cover: NDArray[np.float32],
     ink: NDArray[np.uint8],
-    colours: NDArray[np.uint8],
-    image: NDArray[np.uint8],
+    colours: NDArray[np.uint32],
+    image: NDArray[np.uint32],
 ) -> None:
-    for pixel in range(len(cover)):
-        if cover[pixel]:
-            weight = int(min(abs(cover[pixel]), 1) * 256)
-            for band in range(3):
-                colour = colours[ink[pixel], band]
-                image[pixel, band] = (colour * weight + image[pixel, band] * (256 - weight)) >> 8
+    """cover·colour + (1 − cover)·image, on two of a word's four bytes at a time.
+
+    All are mixed before any is stored, so that a pixel's later entry replaces the earlier.
+    """
+    mixed, over = np.empty(len(pixels), np.uint32), np.empty(len(pixels), np.uint32)
+    for i in range(len(pixels)):
+        mixed[i], over[i] = image[np.uintp(pixels[i])], colours[ink[i]]
+    for i in range(len(pixels)):
+        weight = np.int32(min(cover[i], np.float32(1)) * np.float32(256))
+        even = (over[i] & 0xFF00FF) * weight + (mixed[i] & 0xFF00FF) * (256 - weight)
+        odd = (over[i] >> 8 & 0xFF00FF) * weight + (mixed[i] >> 8 & 0xFF00FF) * (256 - weight)
+        mixed[i] = even >> 8 & 0xFF00FF | odd & 0xFF00FF00
+    for i in range(len(pixels)):
+        image[np.uintp(pixels[i])] = mixed[i]

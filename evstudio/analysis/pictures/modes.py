@@ -1,65 +1,108 @@
-"""The 2D view modes. A new one is a function and a line in `MODES`."""
+"""The 2D view modes: every representation, and a few that are only for looking at."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
-from evstudio.analysis.palette import Palette
 from evstudio.analysis.pictures.display import Display, ModeName
-from evstudio.analysis.pictures.layers import Layer
-from evstudio.analysis.representations import event_counts, latest_events, time_surface
-from evstudio.recordings.events import Events
+from evstudio.analysis.pictures.layers import Layer, pixels_of
+from evstudio.analysis.pictures.looks import LOOKS, Moment
+from evstudio.analysis.pictures.reconstruction import UNCHANGED_GREY, colour_preview
+from evstudio.analysis.representations.surfaces import fading, thinned
+from evstudio.analysis.representations.table import (
+    FADED_AFTER_TAUS,
+    REPRESENTATIONS,
+    Representation,
+)
 
-FADED_AFTER_TAUS = 5
+Duration = Literal["tau_us", "window_us", "memory_us"]
 
 
 @dataclass(frozen=True)
 class Mode:
-    """`duration` names the field of `Display` that sets how far back the mode looks."""
+    """Of `Display`, `duration` sets how far back the mode looks, and it also uses `fields`."""
 
-    layer: Callable[[Events, int, Display, Palette], Layer]
-    duration: Literal["tau_us", "window_us"]
+    title: str
+    about: str
+    layer: Callable[[Moment], Layer]
+    duration: Duration
+    fields: tuple[str, ...] = ()
     needs_colour: bool = False
     split: bool = False
+    lead_us: Callable[[Display], int] = lambda display: 0
+    """How long before its span events begin to matter."""
 
-    def reach_us(self, display: Display) -> int:
-        fades = self.duration == "tau_us"
-        return FADED_AFTER_TAUS * display.tau_us if fades else display.window_us
-
-
-def _time_surface(events: Events, t: int, display: Display, palette: Palette) -> Layer:
-    return Layer.signed(time_surface(events, display.tau_us, t), palette)
+    def span_us(self, display: Display) -> int:
+        duration_us: int = getattr(display, self.duration)
+        return duration_us if self.duration == "window_us" else FADED_AFTER_TAUS * duration_us
 
 
-def _polarity(events: Events, t: int, display: Display, palette: Palette) -> Layer:
-    signs = np.append(events.p * np.float32(2) - 1, np.float32(0))
-    return Layer.signed(signs[latest_events(events)], palette)
+def _showing(representation: Representation) -> Mode:
+    def layer(moment: Moment) -> Layer:
+        tensor = representation.tensor(moment.events, moment.display, moment.start, moment.t + 1)
+        return LOOKS[representation.look](tensor, moment)
+
+    title, about, fields = representation.title, representation.about, representation.fields
+    if representation.surface:
+        return Mode(title, about, layer, "tau_us", tuple(f for f in fields if f != "tau_us"))
+    return Mode(title, about, layer, "window_us", fields, lead_us=representation.lead_us)
 
 
-def _counts(events: Events, t: int, display: Display, palette: Palette) -> Layer:
-    off, on = event_counts(events)
-    counts = off + on
-    # The top of the scale ignores the busiest few pixels, which may be hot.
-    top = max(2, round(float(np.percentile(counts[counts > 0], 99)))) if len(events) else 2
-    ink = (np.minimum(counts, top) * (255 / top)).astype(np.uint8)
-    colours = palette.ramp(256)
-    legend = [("1 event", colours[255 // top]), (f"{top} or more", colours[-1])]
-    return Layer((counts > 0).astype(np.float32), ink, colours, legend)
+def _time_surface(moment: Moment) -> Layer:
+    """Drawn event by event: a tensor would cost a pass over every pixel, however few fired."""
+    events = thinned(moment.events)
+    cover = fading(events, moment.display.tau_us, moment.t)
+    return Layer.polar(pixels_of(events), cover, events.p, moment.palette)
 
 
-def _colour_events(events: Events, t: int, display: Display, palette: Palette) -> Layer:
-    sensor = events.sensor
-    legend = list(zip(sensor.channels, palette.channels, strict=True))
-    surface = time_surface(events, display.tau_us, t)
-    return Layer(surface, sensor.channel_map(), palette.channels, legend)
+def _polarity(moment: Moment) -> Layer:
+    events = thinned(moment.events)
+    cover = np.ones(len(events), np.float32)
+    return Layer.polar(pixels_of(events), cover, events.p, moment.palette)
 
 
-MODES: dict[ModeName, Mode] = {
-    "time-surface": Mode(_time_surface, "tau_us"),
-    "counts": Mode(_counts, "window_us"),
-    "polarity": Mode(_polarity, "window_us"),
-    "colour-events": Mode(_colour_events, "tau_us", needs_colour=True),
-    "four-channels": Mode(_time_surface, "tau_us", needs_colour=True, split=True),
+def _colour_events(moment: Moment) -> Layer:
+    layer, sensor, colours = _time_surface(moment), moment.events.sensor, moment.palette.channels
+    legend = list(zip(sensor.channels, colours, strict=True))
+    ink = sensor.channel_map().take(layer.pixels)
+    return replace(layer, ink=ink, colours=colours, legend=legend)
+
+
+def _colour_preview(moment: Moment) -> Layer:
+    display, grey = moment.display, int(255 * UNCHANGED_GREY)
+    scene = colour_preview(moment.events, display.memory_us, display.contrast, moment.t)
+    nothing = Layer.signed(np.zeros(0, np.float32), moment.palette)
+    return replace(nothing, legend=[("no recent change", (grey, grey, grey))], scene=scene)
+
+
+_ALL: dict[str, Mode] = {name: _showing(line) for name, line in REPRESENTATIONS.items()}
+_ALL |= {
+    "time-surface": replace(_ALL["time-surface"], layer=_time_surface),
+    "polarity": Mode("Polarity", "Each pixel's latest event: ON or OFF.", _polarity, "window_us"),
+    "colour-events": Mode(
+        "Colour events",
+        "The time surface, with each pixel in the colour of its filter.",
+        _colour_events,
+        "tau_us",
+        needs_colour=True,
+    ),
+    "four-channels": Mode(
+        "Four channels",
+        "The time surfaces of the four colour channels, side by side.",
+        _time_surface,
+        "tau_us",
+        needs_colour=True,
+        split=True,
+    ),
+    "colour-preview": Mode(
+        "Colour preview",
+        "The colours of what moves, reconstructed from the events alone.",
+        _colour_preview,
+        "memory_us",
+        ("contrast",),
+        needs_colour=True,
+    ),
 }
+MODES: dict[ModeName, Mode] = {name: _ALL[name] for name in get_args(ModeName)}

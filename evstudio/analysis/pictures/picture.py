@@ -11,7 +11,9 @@ from evstudio.analysis.palette import DARK, Palette, Rgb
 from evstudio.analysis.pictures import mosaic
 from evstudio.analysis.pictures.display import Display
 from evstudio.analysis.pictures.layers import Layer, backdrop, paint
+from evstudio.analysis.pictures.looks import Moment, milliseconds
 from evstudio.analysis.pictures.modes import MODES
+from evstudio.analysis.pictures.recent import recent_events
 from evstudio.analysis.representations import latest_events
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
@@ -75,22 +77,30 @@ def draw(
 ) -> Picture:
     """The picture at time `t`, which includes the events at `t` itself.
 
-    Events that have a class take its colour, and the background's events turn grey.
+    Events that have a class take its colour, and the background's events turn grey. Of more than
+    `recent.MAX_EVENTS` only the latest are drawn, and the legend says so.
     """
     mode = MODES[display.mode]
     sensor = source.sensor
     if mode.needs_colour and not sensor.colour:
         raise InputError(f"The {display.mode} mode needs a sensor with a colour layout.")
-    events = source.events(t + 1 - mode.reach_us(display), t + 1)
-    layer = mode.layer(events, t, display, palette)
-    if class_names and events.classes is not None:
+    start = t + 1 - mode.span_us(display)
+    events, cut = recent_events(source, start - mode.lead_us(display), t + 1)
+    if cut:
+        start = max(start, int(events.t[0]))
+    layer = mode.layer(Moment(events, start, t, display, palette))
+    if class_names and events.classes is not None and layer.scene is None:
         layer = _by_class(layer, events, events.classes, class_names, palette)
     frame = source.frame_at(t) if display.frames else None
-    image = backdrop(sensor, palette, frame)
+    image = backdrop(sensor, palette, frame) if layer.scene is None else layer.scene
     paint(layer, image)
     if mode.split:
         image = mosaic.split(image, sensor)
-    return Picture(image, t, events, frame, layer.legend, mode.split)
+    legend = list(layer.legend)
+    if cut:
+        shown = milliseconds(t + 1 - int(events.t[0]))
+        legend.append((f"only the last {len(events):,} events, {shown}", palette.neutral))
+    return Picture(image, t, events, frame, legend, mode.split)
 
 
 def _by_class(
@@ -101,6 +111,6 @@ def _by_class(
     palette: Palette,
 ) -> Layer:
     colours = [palette.of_class(number) for number in range(256)]
-    ink = np.append(classes, np.uint8(0))[latest_events(events)]
+    ink = np.append(classes, np.uint8(0))[latest_events(events).take(layer.pixels)]
     legend = list(zip(("background", *names), colours, strict=False))
     return replace(layer, ink=ink, colours=colours, legend=legend)

@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.representations.arguments import check_positive, window_of
+from evstudio.analysis.representations.settings import MAX_BITS
+from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel, shares, side_by_side
 from evstudio.recordings.events import Events
 
@@ -21,9 +24,48 @@ def event_counts(events: Events) -> NDArray[np.int32]:
     return total
 
 
+def brightness_increment(events: Events, contrast: float = 0.2) -> NDArray[np.float32]:
+    """The change of log intensity at [y, x]: Σ C·p, with p = ±1 (Cannici Eq. 2.5)."""
+    check_positive(contrast=contrast)
+    off, on = event_counts(events)
+    return np.multiply(on - off, contrast, dtype=np.float32)
+
+
+def temporal_binary(
+    events: Events, bits: int = 8, start: int | None = None, stop: int | None = None
+) -> NDArray[np.float32]:
+    """TBR at [y, x]: Σ 2^b over the time bins b with an event, over 2^bits − 1 (Cannici Eq. 2.15).
+
+    The bins divide `start <= t < stop` evenly, and the latest is the highest bit.
+    """
+    if not 1 <= bits <= MAX_BITS:
+        raise InputError(f"bits must be 1 to {MAX_BITS}, not {bits}.")
+    start, stop = window_of(events, start, stop)
+    numbers = np.zeros(events.sensor.shape, np.int32)
+    for bit, part in enumerate(even_parts(events.t, start, stop, bits)):
+        _set_bit(events.x[part], events.y[part], 1 << bit, numbers)
+    return np.divide(numbers, 2**bits - 1, dtype=np.float32)
+
+
+def even_parts(places: NDArray[np.int64], start: int, stop: int, parts: int) -> list[slice]:
+    """Which of the ascending `places` lie in each of so many equal parts of `start` to `stop`."""
+    # Python's integers round the edges up exactly, whatever the clock's size.
+    edges = [start - (start - stop) * part // parts for part in range(parts + 1)]
+    cuts = places.searchsorted(edges).tolist()
+    return list(map(slice, cuts, cuts[1:]))
+
+
 @kernel
 def _count(
     x: NDArray[np.uint16], y: NDArray[np.uint16], p: NDArray[np.bool_], counts: NDArray[np.int32]
 ) -> None:
     for i in range(len(x)):
         counts[np.uint8(p[i]), y[i], x[i]] += 1
+
+
+@kernel
+def _set_bit(
+    x: NDArray[np.uint16], y: NDArray[np.uint16], bit: int, numbers: NDArray[np.int32]
+) -> None:
+    for i in range(len(x)):
+        numbers[y[i], x[i]] |= bit

@@ -1,11 +1,51 @@
-"""Representations made from each pixel's latest event."""
+"""Time surfaces made from each pixel's latest event."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.representations.arguments import check_positive, up_to
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel, shares, side_by_side
 from evstudio.recordings.events import Events
+
+_THIN_ABOVE_EVENTS_PER_PIXEL = 2
+
+
+def time_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray[np.float32]:
+    """p·exp((T − t)/τ), from each pixel's latest event at time T with p = ±1 (Cannici Eq. 2.10).
+
+    `t` defaults to the last event's time. Later events are left out.
+    """
+    events, t = up_to(events, t)
+    events = thinned(events)
+    return _signed(events, fading(events, tau_us, t))
+
+
+def linear_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray[np.float32]:
+    """As `time_surface`, but p·max(0, 1 + (T − t)/τ) (Cannici Eq. 2.9)."""
+    events, t = up_to(events, t)
+    events = thinned(events)
+    return _signed(events, np.maximum(1 + _in_taus(events, tau_us, t), 0))
+
+
+def fading(events: Events, tau_us: float, t: int) -> NDArray[np.float32]:
+    """exp((T − t)/τ) for each event, at time T."""
+    values = _in_taus(events, tau_us, t)
+    np.exp(values, out=values)
+    return values
+
+
+def thinned(events: Events) -> Events:
+    """Each pixel's latest event, with earlier ones left in where they are too few to matter.
+
+    This keeps the work on a surface in step with the events when they are few, and with the pixels
+    when they are many.
+    """
+    if len(events) <= _THIN_ABOVE_EVENTS_PER_PIXEL * events.sensor.width * events.sensor.height:
+        return events
+    kept = np.zeros(len(events) + 1, np.bool_)
+    kept[latest_events(events)] = True
+    return events[kept[:-1]]
 
 
 def latest_events(events: Events) -> NDArray[np.int32]:
@@ -24,18 +64,14 @@ def latest_events(events: Events) -> NDArray[np.int32]:
     return latest
 
 
-def time_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray[np.float32]:
-    """p·exp((T − t)/τ), from each pixel's latest event at time T with p = ±1 (Cannici Eq. 2.10).
+def _in_taus(events: Events, tau_us: float, t: int) -> NDArray[np.float32]:
+    check_positive(tau_us=tau_us)
+    return _scale_times(events.t, t, 1 / tau_us)
 
-    `t` defaults to the last event's time. Later events are left out.
-    """
-    if not tau_us > 0:
-        raise InputError(f"tau_us must be greater than 0, not {tau_us}.")
-    if t is None:
-        t = int(events.t[-1]) if len(events) else 0
-    events = events.between(stop=t + 1)
+
+def _signed(events: Events, sizes: NDArray[np.float32]) -> NDArray[np.float32]:
     surface = np.zeros(events.sensor.shape, np.float32)
-    _decay(latest_events(events).ravel(), events.t, events.p, t, float(tau_us), surface.ravel())
+    _place(events.x, events.y, events.p, sizes, surface)
     return surface
 
 
@@ -48,16 +84,21 @@ def _mark_latest(
 
 
 @kernel
-def _decay(
-    latest: NDArray[np.int32],
-    times: NDArray[np.int64],
+def _scale_times(times: NDArray[np.int64], t: int, rate: float) -> NDArray[np.float32]:
+    """rate·(T − t), but no less than −80: below that exp gives denormals, which are slow."""
+    scaled = np.empty(len(times), np.float32)
+    for i in range(len(times)):
+        scaled[i] = max(np.float32(times[i] - t) * np.float32(rate), np.float32(-80))
+    return scaled
+
+
+@kernel
+def _place(
+    x: NDArray[np.uint16],
+    y: NDArray[np.uint16],
     p: NDArray[np.bool_],
-    t: int,
-    tau_us: float,
+    sizes: NDArray[np.float32],
     surface: NDArray[np.float32],
 ) -> None:
-    rate = np.float32(1 / tau_us)
-    for pixel in range(len(latest)):
-        i = latest[pixel]
-        if i >= 0:
-            surface[pixel] = np.float32(2 * p[i] - 1) * np.exp(np.float32(times[i] - t) * rate)
+    for i in range(len(x)):
+        surface[y[i], x[i]] = sizes[i] * np.float32(2 * p[i] - 1)
