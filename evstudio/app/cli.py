@@ -14,6 +14,7 @@ COMMANDS = (
     "convert",
     "set",
     "render",
+    "export",
     "record",
     "characterize",
     "train",

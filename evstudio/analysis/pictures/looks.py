@@ -41,7 +41,7 @@ def _polarity(tensor: Tensor, moment: Moment) -> Layer:
 def _signed(tensor: Tensor, moment: Moment) -> Layer:
     layer, palette = _polarity(tensor, moment), moment.palette
     top = _top(layer.cover)
-    legend = [(f"+{top:g} or more", palette.on), (f"−{top:g} or less", palette.off)]
+    legend = [(f"{top:+g} or more", palette.on), (f"{-top:+g} or less", palette.off)]
     return replace(layer, cover=_lifted(layer.cover, top), legend=legend)
 
 

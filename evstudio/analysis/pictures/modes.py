@@ -10,12 +10,9 @@ from evstudio.analysis.pictures.display import Display, ModeName
 from evstudio.analysis.pictures.layers import Layer, pixels_of
 from evstudio.analysis.pictures.looks import LOOKS, Moment
 from evstudio.analysis.pictures.reconstruction import UNCHANGED_GREY, colour_preview
+from evstudio.analysis.representations.memory import Surface
 from evstudio.analysis.representations.surfaces import fading, thinned
-from evstudio.analysis.representations.table import (
-    FADED_AFTER_TAUS,
-    REPRESENTATIONS,
-    Representation,
-)
+from evstudio.analysis.representations.table import REPRESENTATIONS, Representation
 
 Duration = Literal["tau_us", "window_us", "memory_us"]
 
@@ -31,12 +28,13 @@ class Mode:
     fields: tuple[str, ...] = ()
     needs_colour: bool = False
     split: bool = False
+    reach_taus: int = Surface.REACH_TAUS
     lead_us: Callable[[Display], int] = lambda display: 0
     """How long before its span events begin to matter."""
 
     def span_us(self, display: Display) -> int:
         duration_us: int = getattr(display, self.duration)
-        return duration_us if self.duration == "window_us" else FADED_AFTER_TAUS * duration_us
+        return duration_us if self.duration == "window_us" else self.reach_taus * duration_us
 
 
 def _showing(representation: Representation) -> Mode:
@@ -45,8 +43,9 @@ def _showing(representation: Representation) -> Mode:
         return LOOKS[representation.look](tensor, moment)
 
     title, about, fields = representation.title, representation.about, representation.fields
-    if representation.surface:
-        return Mode(title, about, layer, "tau_us", tuple(f for f in fields if f != "tau_us"))
+    if surface := representation.surface:
+        others = tuple(name for name in fields if name != "tau_us")
+        return Mode(title, about, layer, "tau_us", others, reach_taus=surface.REACH_TAUS)
     return Mode(title, about, layer, "window_us", fields, lead_us=representation.lead_us)
 
 

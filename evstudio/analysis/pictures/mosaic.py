@@ -24,9 +24,10 @@ def sensor_pixel(sensor: Sensor, x: int, y: int) -> tuple[int, int]:
 
 def split(image: NDArray[np.uint8], sensor: Sensor) -> NDArray[np.uint8]:
     """Gather each channel's pixels into its tile."""
-    even = np.pad(image, ((0, sensor.height % 2), (0, sensor.width % 2), (0, 0)))
+    words = image.view(np.uint32)  # Whole pixels are copied much faster than their bytes.
+    even = np.pad(words, ((0, sensor.height % 2), (0, sensor.width % 2), (0, 0)))
     tiles = [even[y::2, x::2] for x, y in (_first_pixel(sensor, channel) for channel in range(4))]
-    return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
+    return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])]).view(np.uint8)
 
 
 def _first_pixel(sensor: Sensor, channel: int) -> tuple[int, int]:

@@ -19,6 +19,9 @@ from evstudio.recordings.sensor import Sensor
 class Surface(ABC):
     """How the stream is cut into chunks changes no bit of the result."""
 
+    REACH_TAUS = 5
+    """How far back a surface is begun that does not run from the stream's start."""
+
     def __init__(self, sensor: Sensor, tau_us: float) -> None:
         check_positive(tau_us=tau_us)
         self.tau_us = float(tau_us)
@@ -62,6 +65,8 @@ class TimeSurface(Surface):
 class LinearSurface(TimeSurface):
     """`linear_surface` of a stream."""
 
+    REACH_TAUS = 1
+
     def _at(self, t: int) -> NDArray[np.float32]:
         return linear_surface(self._latest, self.tau_us, t)
 
@@ -88,6 +93,7 @@ class AccumulatingSurface(Surface):
 class LeakySurface(AccumulatingSurface):
     """`leaky_surface` of a stream."""
 
+    REACH_TAUS = 30  # A pixel at level n takes n·τ to empty.
     _LINEAR = True
 
 

@@ -16,8 +16,6 @@ from evstudio.analysis.representations.settings import RepresentationName, Tunin
 from evstudio.analysis.representations.voxels import voxel_grid
 from evstudio.recordings.events import Events
 
-FADED_AFTER_TAUS = 5
-
 Look = Literal["polarity", "signed", "amount", "time", "rank", "bits", "bins", "cells"]
 """What the values mean, which decides how they are drawn."""
 
@@ -43,7 +41,7 @@ class Representation:
     def lead_us(self, tuning: Tuning) -> int:
         """How long before a window its events begin to matter."""
         if self.surface:
-            return FADED_AFTER_TAUS * tuning.tau_us
+            return self.surface.REACH_TAUS * tuning.tau_us
         return tuning.burst_us if "burst_us" in self.fields else 0
 
     def tensor(self, events: Events, tuning: Tuning, start: int, stop: int) -> NDArray[np.float32]:
