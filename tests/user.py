@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from evstudio.app.launch import create_application
 from evstudio.app.window import Window
@@ -59,11 +59,11 @@ class User:
         if finish:
             self.press("Return")
 
-    def click(self, caption):
+    def click(self, caption, within=None):
         """Click the visible button that has this text, or whose tooltip starts with it."""
         button = next(
             button
-            for button in self.window.findChildren(QAbstractButton)
+            for button in (within or self.window).findChildren(QAbstractButton)
             if button.isVisible()
             and (button.text() == caption or button.toolTip().startswith(caption))
         )
@@ -82,24 +82,32 @@ class User:
         if twice:
             QTest.mouseDClick(view.viewport(), LEFT, pos=place)
 
-    def with_file(self, path, act):
-        """Do something that opens a file dialog, and type the path into it."""
+    def answering(self, act, *answers):
+        """Do something that opens dialogs in turn. Each answer is a path, or uses its dialog."""
+        waiting, failures = list(answers), []
 
         def answer():
             dialog = QApplication.activeModalWidget()
-            if isinstance(dialog, QFileDialog):
-                timer.stop()
-                name = dialog.findChild(QLineEdit, "fileNameEdit")
-                name.setText(str(path))
-                QTest.keyClick(name, Qt.Key.Key_Return)
+            if dialog and waiting:
+                reply = waiting.pop(0)
+                try:
+                    reply(dialog) if callable(reply) else type_path(dialog, reply)
+                except Exception as error:
+                    failures.append(error)
+                    dialog.reject()
 
         timer = QTimer(interval=20)
         timer.timeout.connect(answer)
         timer.start()
         act()
-        assert not timer.isActive(), "no file dialog opened"
+        self.wait(lambda: failures or not waiting, seconds=30)
+        timer.stop()
+        assert not failures, failures
         self.focus()
         self.settle()
+
+    def with_file(self, path, act):
+        self.answering(act, path)
 
     def open(self, path):
         self.with_file(path, lambda: self.press("Ctrl+O"))
@@ -141,6 +149,16 @@ class User:
     def scrub_to(self, t):
         self.drag_on_timeline(t, t)
         self.settle()
+
+
+def type_path(dialog, path):
+    name = dialog.findChild(QLineEdit, "fileNameEdit")
+    name.setText(str(path))
+    QTest.keyClick(name, Qt.Key.Key_Return)
+
+
+def field(dialog, title):
+    return next(child for child in dialog.findChildren(QWidget) if child.accessibleName() == title)
 
 
 def pixels(widget):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QElapsedTimer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -14,7 +14,10 @@ from evstudio import resources
 from evstudio.app import warm_up
 from evstudio.app.window import Window
 from evstudio.jobs.errors import InputError
+from evstudio.recordings.reading import Ambiguous
 from evstudio.widgets.common.stage import save_image
+
+PATIENCE_MS = 3000
 
 
 def create_application() -> QApplication:
@@ -55,9 +58,19 @@ def launch(path: Path | None = None, demo: bool = False, screenshot: Path | None
 
 def _photograph(application: QApplication, window: Window, out: Path) -> None:
     def look() -> None:
-        if window.errors.last or not window.busy:
+        # A long recording is counted and indexed for a while after its first picture.
+        if window.stage.flat.picture and not patience.isValid():
+            patience.start()
+        late = patience.isValid() and patience.hasExpired(PATIENCE_MS) and not window.stage.busy
+        if window.errors.last or late or not window.busy:
             application.exit()
 
+    def refuse(path: Path, question: Ambiguous) -> None:
+        window.errors.last = str(question)
+
+    patience = QElapsedTimer()
+    window.bench.opener.asked.disconnect()
+    window.bench.opener.asked.connect(refuse)
     timer = QTimer(interval=20)
     timer.timeout.connect(look)
     timer.start()

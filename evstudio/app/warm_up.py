@@ -52,7 +52,8 @@ def _stamp() -> Path:
 
 def _use_kernels(folder: Path) -> Iterator[None]:
     """Yields after each of `STEPS`."""
-    from evstudio.analysis import characterization, classification, pictures, rates
+    from evstudio.analysis import characterization, classification, pictures, rates, traces
+    from evstudio.analysis.filters import Filters
     from evstudio.analysis.pictures.modes import MODES
     from evstudio.simulation.discs import write_sample
 
@@ -64,6 +65,10 @@ def _use_kernels(folder: Path) -> Iterator[None]:
         for mode in MODES:
             pictures.draw(recording, recording.t_last, pictures.Display(mode=mode))
         yield
+        traces.trace_overview(recording)
+        Filters(hot_pixels=True, refractory_us=10, background_us=10).start(recording)(
+            recording.events()
+        )
         characterization.noise(recording)
         yield
         classification.train([(recording, labels)]).predict(recording)

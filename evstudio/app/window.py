@@ -21,8 +21,8 @@ from evstudio.app.demo import TOUR, prepare_demo
 from evstudio.app.error_reports import ErrorReports
 from evstudio.app.recent_files import RecentFiles
 from evstudio.app.shortcut_sheet import ShortcutSheet
-from evstudio.jobs.errors import InputError, explain
-from evstudio.recordings.dataset import find_recordings
+from evstudio.jobs.errors import explain
+from evstudio.recordings.dataset import first_recording
 from evstudio.recordings.formats.table import READABLE
 from evstudio.widgets.characterize.workspace import CharacterizeWorkspace
 from evstudio.widgets.classify.workspace import ClassifyWorkspace
@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self.stage = Stage(bench)
         self.timeline = Timeline(bench)
         self.notice_bar = NoticeBar(bench)
-        self.view = ViewWorkspace(bench)
+        self.view = ViewWorkspace(bench, self.stage)
         self.record = RecordWorkspace(bench)
         self.label = LabelWorkspace(bench)
         self.characterize = CharacterizeWorkspace(bench)
@@ -88,24 +88,19 @@ class Window(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether a job runs, or a view has yet to show what was asked of it."""
-        return bool(self.bench.jobs.running) or self.stage.busy or self.timeline.plot.busy
+        return bool(self.bench.jobs.running) or self.stage.busy or self.timeline.busy
 
     def open_path(self, path: Path) -> None:
         """Open a recording, or list a folder and open its first recording."""
-
-        def open_first(found: list[Path]) -> None:
-            if not found:
-                raise InputError(f"{path} holds no recordings ({', '.join(READABLE)}).")
-            self.bench.open(found[0])
 
         if path.is_dir():
             self.browser.show_folder(path.absolute())
             self.bench.look.change(browser=True)
             self.bench.jobs.start(
-                f"Listing {path.name}", lambda progress: find_recordings(path, progress), open_first
+                f"Listing {path.name}", partial(first_recording, path), self.bench.opener.open
             )
         else:
-            self.bench.open(path)
+            self.bench.opener.open(path)
 
     def open_demo(self) -> None:
         def begin() -> None:
@@ -113,7 +108,7 @@ class Window(QMainWindow):
             self.bench.playhead.play()
 
         self.bench.jobs.start(
-            "Simulating the demo", prepare_demo, lambda path: self.bench.open(path, begin)
+            "Simulating the demo", prepare_demo, lambda path: self.bench.opener.open(path, begin)
         )
 
     def _lay_out(self) -> None:
@@ -277,7 +272,7 @@ class Window(QMainWindow):
         self.bench.preferences.setValue("layout/window", self.saveGeometry())
         for name, splitter in self._splitters.items():
             self.bench.preferences.setValue(f"layout/{name}", splitter.saveState())
-        for part in (*self.workspaces, self.bench, self.stage, self.timeline.plot, self.errors):
+        for part in (*self.workspaces, self.bench, self.stage, self.timeline, self.errors):
             part.shutdown()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -6,14 +6,18 @@ from typing import Literal
 
 import platformdirs
 
+Kind = Literal["cache", "config", "data", "log"]
 
-def user_folder(kind: Literal["cache", "config", "data", "log"]) -> Path:
+
+def user_folder(kind: Kind) -> Path:
     """The user's folder of that kind, created if needed."""
-    if home := os.environ.get("EVSTUDIO_HOME"):
-        folder = Path(home, kind)
-    else:
-        folder = getattr(
-            platformdirs.PlatformDirs("evstudio", appauthor=False), f"user_{kind}_path"
-        )
+    folder = folder_path(kind)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def folder_path(kind: Kind) -> Path:
+    """Where that folder is or would be. Reading must work with no home to write in."""
+    if home := os.environ.get("EVSTUDIO_HOME"):
+        return Path(home, kind)
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("evstudio", appauthor=False))

@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 from evstudio.jobs.errors import InputError, explain
-from evstudio.recordings.folders import user_folder
 from evstudio.recordings.labels import Labels, Origin
 from evstudio.recordings.orientation import UPRIGHT
 from evstudio.recordings.recording import Recording
@@ -29,8 +28,7 @@ class LabelFile:
             fingerprint=recording.fingerprint,
             orientation=None if turn == UPRIGHT else turn,
         )
-        key = hashlib.sha256(bytes(recording.path.resolve())).hexdigest()[:16]
-        self._spare = user_folder("data") / f"{key}{Labels.SUFFIX}"
+        self._spare = Labels.spare(recording.path)
         self._known: dict[Path, bytes | None] = {}
 
     def read(self, accept_other: bool = False) -> Labels:
@@ -61,6 +59,7 @@ class LabelFile:
             note = self._replace(self.path, labels)
         except OSError as error:
             first_time = self._known.get(self._spare) is None
+            self._spare.parent.mkdir(parents=True, exist_ok=True)
             note = self._replace(self._spare, labels)
             moved = f"{explain(error)}. The labels are kept in {self._spare}, and open from there."
             return note or (moved if first_time else None)

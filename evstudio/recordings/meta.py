@@ -1,9 +1,10 @@
 """The meta file: what we know about a recording that its own file does not say."""
 
+import errno
 from pathlib import Path
 from typing import Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from evstudio.recordings.reading import Reading
 from evstudio.recordings.sensor import Sensor
@@ -11,13 +12,17 @@ from evstudio.recordings.side_files import SideFile
 
 
 class Meta(Reading, SideFile):
-    """A field that is None leaves things as the file says. `take` says how it was recorded."""
+    """A field that is None leaves things as the file says. `take` says how it was recorded.
+
+    `t0_us` is the time from which an `.es` file counts.
+    """
 
     SUFFIX = ".meta.json"
 
     size_inferred: bool | None = None
     camera: str | None = None
     simulated: bool | None = None
+    t0_us: int | None = Field(None, gt=-(2**61), lt=2**61)
     take: dict[str, JsonValue] | None = None
 
     def applied_to(self, sensor: Sensor) -> Sensor:
@@ -35,7 +40,7 @@ class Meta(Reading, SideFile):
         """A checked copy with these fields. A size that is given is no longer an inferred one."""
         return self.changed(**({"size_inferred": None} if "width" in fields else {}) | fields)
 
-    def for_copy(self, sensor: Sensor | None) -> Self:
+    def for_copy(self, sensor: Sensor | None, t0_us: int | None = None) -> Self:
         """For a copy of the events as they were read. It states all of any `sensor`."""
         return self.model_copy(
             update=dict.fromkeys(Reading.model_fields)
@@ -46,6 +51,7 @@ class Meta(Reading, SideFile):
                 "colour": sensor and sensor.colour,
                 "camera": sensor and (sensor.name or None),
                 "simulated": sensor and (sensor.simulated or None),
+                "t0_us": t0_us,
             }
         )
 
@@ -55,12 +61,26 @@ NO_META = Meta()
 
 def read_meta(recording_path: Path | str) -> Meta:
     """The meta file beside a recording, or an empty one."""
-    path = Meta.beside(Path(recording_path))
+    path = Meta.find(Path(recording_path))
     return Meta.read(path) if path.exists() else NO_META
+
+
+def write_meta(recording_path: Path, meta: Meta) -> None:
+    """Keep it beside the recording, or in the user's data folder if that one is read-only."""
+    spare = Meta.spare(recording_path)
+    try:
+        meta.write(Meta.beside(recording_path))
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        spare.parent.mkdir(parents=True, exist_ok=True)
+        meta.write(spare)
+    else:
+        spare.unlink(missing_ok=True)
 
 
 def update_meta(recording_path: Path | str, **fields: object) -> Meta:
     """Change some fields of the meta file and keep the others. None removes a field."""
     meta = read_meta(recording_path).overridden(**fields)
-    meta.write(Meta.beside(Path(recording_path)))
+    write_meta(Path(recording_path), meta)
     return meta

@@ -1,5 +1,6 @@
 """The small, versioned JSON files that lie beside a recording."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import ClassVar, Self
@@ -7,6 +8,7 @@ from typing import ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from evstudio.jobs.errors import InputError, explain
+from evstudio.recordings.folders import folder_path
 from evstudio.recordings.safe_files import whole_file
 
 MAX_BYTES = 256 * 2**20
@@ -35,6 +37,17 @@ class SideFile(Record):
     @classmethod
     def beside(cls, recording: Path) -> Path:
         return recording.with_name(recording.name + cls.SUFFIX)
+
+    @classmethod
+    def spare(cls, recording: Path) -> Path:
+        """Its place in the user's data folder, for when the recording's folder is read-only."""
+        key = hashlib.sha256(bytes(recording.resolve())).hexdigest()[:16]
+        return folder_path("data") / f"{key}{cls.SUFFIX}"
+
+    @classmethod
+    def find(cls, recording: Path) -> Path:
+        """The spare file if there is one, else the one beside the recording."""
+        return spare if (spare := cls.spare(recording)).exists() else cls.beside(recording)
 
     @classmethod
     def read(cls, path: Path | str) -> Self:

@@ -11,12 +11,15 @@ from evstudio.recordings.sensor import ColourLayout
 
 @dataclass(frozen=True)
 class Summary:
-    """The times are the first and last events', and None where there are no events."""
+    """The times are the first and last events', and None where there are no events.
+
+    `on` is None until the events have been counted.
+    """
 
     width: int
     height: int
     events: int
-    on: int
+    on: int | None
     t_first: int | None
     t_last: int | None
     frames: int
@@ -34,8 +37,10 @@ class Summary:
             "Camera": (self.camera or "not named") + (" (simulated)" if self.simulated else ""),
             "Sensor": f"{self.width}×{self.height}{inferred}",
             "Colour": self.colour or "none",
-            "Events": f"{self.events:,} ({self.on:,} ON, {self.events - self.on:,} OFF)",
+            "Events": f"{self.events:,}",
         }
+        if self.on is not None:
+            rows["Events"] += f" ({self.on:,} ON, {self.events - self.on:,} OFF)"
         if self.t_first is not None and self.t_last is not None:
             rows["Duration"] = f"{(self.t_last - self.t_first) / 1e6:.6f} s"
             rows["Clock"] = f"{self.t_first} to {self.t_last} µs"
@@ -50,7 +55,12 @@ def summarise(recording: Recording, progress: Progress = SILENT) -> Summary:
         events += len(chunk)
         on += int(np.count_nonzero(chunk.p))
         progress.report(events / recording.count)
-    sensor = recording.sensor
+    return at_a_glance(recording, on)
+
+
+def at_a_glance(recording: Recording, on: int | None = None) -> Summary:
+    """What is known without reading the events."""
+    sensor, events = recording.sensor, recording.count
     return Summary(
         width=sensor.width,
         height=sensor.height,

@@ -1,5 +1,7 @@
 """The 2D view and the timeline."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,7 +12,7 @@ import evstudio
 from evstudio import Events, Region, Sensor
 from evstudio.analysis.palette import DARK
 from tests.samples import saved
-from tests.user import LEFT, SHIFT, count_like, pixels
+from tests.user import LEFT, SHIFT, count_like, field, pixels
 
 
 def test_an_event_is_drawn_where_the_read_out_finds_it(new_user, tmp_path):
@@ -59,6 +61,7 @@ def test_region_and_channels_narrow_both_views(user):
     assert np.allclose(
         [region.x, region.y, region.width, region.height], [100, 60, 151, 141], atol=1
     )
+    user.click("Filters and picture")
     user.click("red")
     user.settle()
     events = stage.flat.picture.events
@@ -72,8 +75,12 @@ def test_region_and_channels_narrow_both_views(user):
 
 def test_the_colour_layout_is_kept_beside_the_recording(user, simulated):
     user.choose(user.window.stage.mode, "Colour events")
-    user.choose(user.window.view.colour, "Monochrome")
-    user.settle()
+
+    def make_monochrome(dialog):
+        user.choose(field(dialog, "Colour"), "Monochrome")
+        user.click("Apply", dialog)
+
+    user.answering(lambda: user.click("Sensor and orientation…"), make_monochrome)
     assert evstudio.open(simulated).sensor.colour is None
     assert user.window.stage.mode.currentText() == "Time surface"
 
@@ -141,6 +148,7 @@ def test_the_view_is_saved_as_png_and_the_selection_exported(user, tmp_path):
 
     user.press("I", "Shift+Right", "O")
     start, stop = user.bench.playhead.selection.get()
-    user.with_file(tmp_path / "part.aedat4", lambda: user.press("Ctrl+E"))
+    accept = partial(user.click, "Export…")
+    user.answering(lambda: user.press("Ctrl+E"), accept, tmp_path / "part.aedat4")
     expected = user.bench.recording.get().events(start, stop + 1)
     assert evstudio.open(tmp_path / "part.aedat4").events() == expected

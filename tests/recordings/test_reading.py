@@ -1,5 +1,6 @@
 """Size, orientation and colour as the user sets them, and crops."""
 
+import errno
 import itertools
 import json
 
@@ -9,6 +10,7 @@ import pytest
 import evstudio
 from evstudio import InputError, Keyframe, LabelFile, Labels, Region, Sensor, Track
 from evstudio.analysis.membership import classes_of
+from evstudio.recordings.meta import Meta
 from evstudio.recordings.orientation import UPRIGHT, Orientation
 from evstudio.recordings.streams import Frame
 from tests.samples import random_events, saved
@@ -103,3 +105,21 @@ def test_a_bad_crop_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="does not fit"):
         evstudio.convert(path, tmp_path / "part.npy", crop=Region(8, 0, 5, 5))
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_settings_for_a_read_only_folder_are_remembered_too(tmp_path, monkeypatch):
+    path = take(tmp_path, Sensor(10, 8))
+    write = Meta.write
+
+    def refuse_beside(meta, where):  # Permissions would not stop root.
+        if where.parent == tmp_path:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        write(meta, where)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Meta, "write", refuse_beside)
+        evstudio.remember(path, colour="RGBG")
+    assert evstudio.open(path).sensor.colour == "RGBG"
+    evstudio.remember(path, flip_y=True)
+    assert Meta.read(Meta.beside(path)).stated() == {"colour": "RGBG", "flip_y": True}
+    assert not Meta.spare(path).exists()

@@ -77,14 +77,14 @@ class NoisePage(pyqtgraph.GraphicsLayoutWidget):
         ):
             bars = pyqtgraph.BarGraphItem(
                 x=places + side * BAR_WIDTH / 2,
-                height=list(rates.values()),
+                height=np.nan_to_num(list(rates.values())),
                 width=0.92 * BAR_WIDTH,
                 brush=colour,
                 pen=pyqtgraph.mkPen(None),
                 name=name,
             )
             self._bars.addItem(bars)
-        top = max(*noise.on_rate_hz.values(), *noise.off_rate_hz.values()) or 1
+        top = np.nan_to_num([*noise.on_rate_hz.values(), *noise.off_rate_hz.values()]).max() or 1
         self._bars.getAxis("bottom").setTicks([list(enumerate(noise.rate_hz))])
         self._bars.setRange(xRange=(-0.6, len(places) - 0.4), yRange=(0, 1.15 * top), padding=0)
 

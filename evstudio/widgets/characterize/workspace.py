@@ -46,9 +46,9 @@ class CharacterizeWorkspace(Workspace):
         )
         bench.on("measure", self._measure)
         bench.on("save_figures", self._save)
-        follow(self._outdate, bench.recording, bench.region, bench.playhead.selection)
+        follow(self._outdate, bench.whole, bench.region, bench.playhead.selection)
         follow(self._measure_soon, self.active)
-        follow(self._show, self.noise, bench.theme, bench.recording)
+        follow(self._show, self.noise, bench.theme, bench.whole)
 
     def shutdown(self) -> None:
         self._settling.stop()
@@ -67,7 +67,7 @@ class CharacterizeWorkspace(Workspace):
         bench = self.bench
         if self._job:
             self._job.cancel()
-        if recording := bench.recording.get():
+        if recording := bench.whole.get():
             work = partial(noise, recording, *bench.playhead.window(), bench.region.get())
             self._job = bench.jobs.start(
                 "Measuring noise", lambda progress: work(progress=progress), self.noise.set
@@ -75,7 +75,7 @@ class CharacterizeWorkspace(Workspace):
 
     def _show(self) -> None:
         bench, result = self.bench, self.noise.get()
-        recording, selection = bench.recording.get(), bench.playhead.selection.get()
+        recording, selection = bench.whole.get(), bench.playhead.selection.get()
         first = bench.playhead.bounds[0]
         hot = result.hot_pixels["all"] if result else []
         self.scope.set(
@@ -94,7 +94,8 @@ class CharacterizeWorkspace(Workspace):
         if result:
             columns = (result.on_rate_hz, result.off_rate_hz, result.rate_hz)
             self.rates.fill(
-                (name, *(f"{rates[name]:.4g}" for rates in columns)) for name in result.rate_hz
+                (name, *(f"{rates[name]:.4g}".replace("nan", "–") for rates in columns))
+                for name in result.rate_hz
             )
             busiest = sorted(((result.rate_map_hz[y, x], x, y) for x, y in hot), reverse=True)
             self.hot_pixels.fill(

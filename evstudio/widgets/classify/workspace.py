@@ -58,15 +58,15 @@ class ClassifyWorkspace(Workspace):
                 "save_predictions": self._save_predictions,
             }
         )
-        bench.recording.changed.connect(self._forget_predictions)
+        bench.whole.changed.connect(self._forget_predictions)
         bench.jobs.changed.connect(self._enable)
-        follow(self._enable, bench.recording, self.model, self.predicted)
+        follow(self._enable, bench.whole, self.model, self.predicted)
         follow(self._show_data, bench.document.labels)
         follow(self._show_model, self.model, bench.theme)
 
     def _train(self) -> None:
         bench = self.bench
-        recording, labels = bench.recording.get(), bench.document.labels.get()
+        recording, labels = bench.whole.get(), bench.document.labels.get()
         if recording is None:
             return
         if labels.tracks and not labels.complete:
@@ -108,7 +108,7 @@ class ClassifyWorkspace(Workspace):
     def _overlay(self) -> None:
         """Show or hide the predictions as the switch says, making them first if needed."""
         bench = self.bench
-        recording, model, predicted = bench.recording.get(), self.model.get(), self.predicted.get()
+        recording, model, predicted = bench.whole.get(), self.model.get(), self.predicted.get()
         switch = bench.actions["predictions"]
         if not (switch.isChecked() and recording and model):
             bench.predictions.set(None)
@@ -128,7 +128,7 @@ class ClassifyWorkspace(Workspace):
 
     def _enable(self) -> None:
         bench = self.bench
-        ready = bench.recording.get() and not bench.jobs.is_running(self._job)
+        ready = bench.whole.get() and not bench.jobs.is_running(self._job)
         bench.enable(ready, "train")
         bench.enable(not bench.jobs.is_running(self._job), "open_model")
         bench.enable(ready and self.model.get(), "predictions")

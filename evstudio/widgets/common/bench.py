@@ -2,27 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
+from evstudio.analysis.filters import hot_mask, shrunk_labels
 from evstudio.analysis.filters.settings import Filters
-from evstudio.analysis.membership import classes_of
 from evstudio.analysis.pictures.display import Display
+from evstudio.analysis.rates import Rates, rate_overview
 from evstudio.analysis.selection import Classes, Selection
 from evstudio.jobs.errors import EXPECTED, explain
-from evstudio.jobs.progress import Progress
 from evstudio.recordings.label_file import LabelFile, OtherRecording
-from evstudio.recordings.labels import Labels, Span
-from evstudio.recordings.opening import open_recording
+from evstudio.recordings.labels import Labels
+from evstudio.recordings.orientation import Orientation
 from evstudio.recordings.recording import Recording
-from evstudio.recordings.sensor import CHANNELS, Region
+from evstudio.recordings.sensor import Region
 from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common import theme
 from evstudio.widgets.common.jobs import Job, Jobs
 from evstudio.widgets.common.label_document import LabelDocument
+from evstudio.widgets.common.opener import Opener
 from evstudio.widgets.common.playhead import Playhead
 from evstudio.widgets.common.preferences import Look, Pace, Preferences
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
@@ -42,7 +46,10 @@ class Notice:
 
 
 class Bench(QObject):
-    """Views draw `shown` at `moment`: the live camera if there is one, else the recording."""
+    """Views draw `shown` at `moment`: the live camera if there is one, else the recording.
+
+    While a large file is being indexed, `recording` is its beginning and `whole` is None.
+    """
 
     opened = Signal()
     """Another file was opened, as opposed to the same one again with new settings."""
@@ -57,30 +64,35 @@ class Bench(QObject):
         self.playhead = Playhead(self.preferences.remembered("pace", Pace()), self)
         self.theme = Value(theme.DARK, self)
         self.jobs = Jobs(self)
+        self.opener = Opener(self.jobs, self._adopt, self)
         self.document = LabelDocument(self.warn, self)
         self.notice: Value[Notice | None] = Value(None, self)
         self.read_out = Value("", self)
 
         self.recording: Value[Recording | None] = Value(None, self)
+        self.whole: Value[Recording | None] = Value(None, self)
+        self.overview: Value[Rates | None] = Value(None, self)
         self.live: Value[EventSource | None] = Value(None, self)
         self.live_time = Value(0, self)
         self.region: Value[Region | None] = Value(None, self)
-        self.hidden_channels: Value[frozenset[str]] = Value(frozenset(), self)
+        self.filters = Value(Filters(), self)
+        self.hot: Value[NDArray[np.bool_] | None] = Value(None, self)
         self.predictions: Value[Classes | None] = Value(None, self)
 
         self.shown: Value[EventSource | None] = Value(None, self)
         self.moment = Value(0, self)
         self.labels = Value(Labels(), self)
         self.class_names: tuple[str, ...] = ()
-        self._opening: Job | None = None
+        self._hot_search: Job | None = None
         self._warned: list[str] = []
 
         follow(self._pick_theme, self.look)
         follow(self._pick_moment, self.playhead.time, self.live_time, self.live)
-        follow(self._pick_labels, self.document.shown, self.live)
+        follow(self._pick_labels, self.document.shown, self.live, self.filters)
+        follow(self._find_hot_pixels, self.whole, self.filters)
         follow(
             self._select,
-            *(self.recording, self.live, self.region, self.hidden_channels),
+            *(self.recording, self.live, self.region, self.filters, self.hot),
             *(self.predictions, self.document.labels),
         )
 
@@ -99,6 +111,14 @@ class Bench(QObject):
         for action in actions:
             self.actions[action].setEnabled(bool(enabled))
 
+    def chain(self) -> Filters:
+        """The filters, with the region of interest."""
+        return self.filters.get().changed(region=self.region.get())
+
+    def rescaled(self) -> bool:
+        """Whether the views show merged pixels, on which nothing can be drawn by hand."""
+        return self.filters.get().downsample > 1
+
     def overlaid(self) -> bool:
         """Whether predictions colour the views."""
         return self.predictions.get() is not None and self.live.get() is None
@@ -109,53 +129,53 @@ class Bench(QObject):
     def warn(self, message: str) -> None:
         self.notice.set(Notice(message, "warning"))
 
-    def warn_of_damage(self) -> None:
-        """Say what is wrong with the recording, if reading has found more than was said."""
-        recording = self.recording.get()
-        if recording and recording.warnings != self._warned:
-            self._warn_about(recording)
-
-    def open(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
-        """Open a recording in the background. If that fails, the present one stays."""
-
-        def read(progress: Progress) -> tuple[Recording, Span]:
-            recording = open_recording(path.absolute())
-            return recording, (recording.t_first, recording.t_last)
-
-        def arrive(opened: tuple[Recording, Span]) -> None:
-            self._adopt(*opened)
-            then()
-
-        if self._opening:
-            self._opening.cancel()
-        self._opening = self.jobs.start(f"Opening {path.name}", read, arrive)
-
     def shutdown(self) -> None:
         self.playhead.pause()
         self.jobs.shutdown()
         self.document.history.blockSignals(True)  # It would signal from its destructor.
         self.preferences.sync()
 
-    def _adopt(self, recording: Recording, bounds: Span) -> None:
+    def _adopt(self, recording: Recording) -> None:
         self.document.save()
         self.jobs.cancel_for_recording()
         self.notice.set(None)
-        self.predictions.set(None)
+        for derived in (self.predictions, self.whole, self.overview, self.hot):
+            derived.set(None)
         before = self.recording.get()
-        again = before and (before.path, before.fingerprint) == (
-            recording.path,
-            recording.fingerprint,
-        )
-        if not again:
-            self.region.set(None)
-            first, last = bounds
+        again = before is not None and _identity(before) == _identity(recording)
+        same_pixels = before is not None and again and _pixels(before) == _pixels(recording)
+        first, last = bounds = recording.t_first, recording.t_last
+        if again and first == self.playhead.bounds[0]:
+            self.playhead.bounds = bounds
+            self.playhead.seek(self.playhead.time.get())
+        else:
             self.playhead.reset(bounds, first + min(FIRST_LOOK_US, (last - first) // 2))
         self._warn_about(recording)
-        if not again or self.document.problem.get():
+        if not same_pixels:
+            self.region.set(None)
+        if not same_pixels or self.document.problem.get():
             self._load_labels(LabelFile(recording))
         self.recording.set(recording)
+        self.whole.set(None if recording.partial else recording)
+        self.jobs.start("Counting events", partial(rate_overview, recording), self._counted)
         if not again:
             self.opened.emit()
+
+    def _counted(self, overview: Rates) -> None:
+        self.overview.set(overview)
+        recording = self.recording.get()
+        if recording and recording.warnings != self._warned:  # Reading has found more damage.
+            self._warn_about(recording)
+
+    def _find_hot_pixels(self) -> None:
+        recording = self.whole.get()
+        wanted = recording and self.filters.get().hot_pixels and self.hot.get() is None
+        if self._hot_search and not wanted:
+            self._hot_search.cancel()
+            self._hot_search = None
+        if recording and wanted and not self.jobs.is_running(self._hot_search):
+            work = partial(hot_mask, recording)
+            self._hot_search = self.jobs.start("Finding hot pixels", work, self.hot.set)
 
     def _warn_about(self, recording: Recording) -> None:
         self._warned = recording.warnings
@@ -182,7 +202,9 @@ class Bench(QObject):
         self.moment.set((self.live_time if self.live.get() else self.playhead.time).get())
 
     def _pick_labels(self) -> None:
-        self.labels.set(Labels() if self.live.get() else self.document.shown.get())
+        labels = Labels() if self.live.get() else self.document.shown.get()
+        factor = self.filters.get().downsample
+        self.labels.set(shrunk_labels(labels, factor) if self.rescaled() else labels)
 
     def _select(self) -> None:
         source = self.live.get() or self.recording.get()
@@ -192,14 +214,19 @@ class Bench(QObject):
             return
         classes = self._classes()
         self.class_names = classes.names if classes else ()
-        hidden = self.hidden_channels.get()
-        channels = tuple(name for name in CHANNELS if name not in hidden) if hidden else None
-        filters = Filters(channels=channels, region=region)
-        self.shown.set(source and Selection(source, filters, classes))
+        hot = None if self.live.get() else self.hot.get()
+        self.shown.set(source and Selection(source, self.chain(), classes, hot))
 
     def _classes(self) -> Classes | None:
         if self.live.get():
             return None
         labels = self.document.labels.get()
-        labelled = Classes(labels.classes, lambda events: classes_of(events, labels))
-        return self.predictions.get() or (labelled if labels.tracks else None)
+        return self.predictions.get() or (Classes.labelled(labels) if labels.tracks else None)
+
+
+def _identity(recording: Recording) -> tuple[Path, str]:
+    return recording.path, recording.fingerprint
+
+
+def _pixels(recording: Recording) -> tuple[tuple[int, int], Orientation]:
+    return recording.sensor.shape, recording.meta.orientation

@@ -56,7 +56,7 @@ class Browser(QFrame):
         path = Path(self.files.filePath(index))
         recording = self._bench.recording.get()
         if path.is_file() and not (recording and recording.path == path):
-            self._bench.open(path)
+            self._bench.opener.open(path)
 
 
 class _Files(QFileSystemModel):
@@ -82,4 +82,4 @@ class _Files(QFileSystemModel):
             return super().data(index, role)
         if self.isDir(index):
             return self._folder
-        return self._labelled if Labels.beside(Path(self.filePath(index))).exists() else self._plain
+        return self._labelled if Labels.find(Path(self.filePath(index))).exists() else self._plain

@@ -1,11 +1,14 @@
-"""Asking for files and folders."""
+"""Asking for files, folders and choices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.form import finish_typing
+from evstudio.widgets.common.parts import Part, column
 
 
 def name_filter(name: str, suffixes: Iterable[str]) -> str:
@@ -20,19 +23,21 @@ def beside_recording(bench: Bench, suffix: str = "") -> Path:
 
 
 def ask_to_open(parent: QWidget, title: str, start: Path, filters: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(start), f"{filters};;All files (*)")
+    name, _ = QFileDialog.getOpenFileName(
+        parent.window(), title, str(start), f"{filters};;All files (*)"
+    )
     return Path(name) if name else None
 
 
 def ask_for_folder(parent: QWidget, title: str, start: Path) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, str(start))
+    name = QFileDialog.getExistingDirectory(parent.window(), title, str(start))
     return Path(name) if name else None
 
 
 def ask_to_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
     """A path that the user agreed to replace, if it exists. `kinds` names each suffix."""
     suffixes = {name_filter(name, [suffix]): suffix for suffix, name in kinds.items()}
-    dialog = QFileDialog(parent, title, str(start), ";;".join(suffixes))
+    dialog = QFileDialog(parent.window(), title, str(start), ";;".join(suffixes))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog adds the suffix itself, so that its question about replacing names the real file.
     dialog.setDefaultSuffix(next(iter(kinds)))
@@ -40,3 +45,25 @@ def ask_to_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str])
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return path
+
+
+def ask(parent: QWidget, title: str, verbs: Sequence[str], *parts: Part) -> str | None:
+    """Show some parts over a button for each verb, the default first. Gives the one chosen."""
+    dialog = QDialog(parent.window())
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(400)
+    box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    box.rejected.connect(dialog.reject)
+    for number, verb in enumerate(verbs, start=1):
+        role = box.ButtonRole.AcceptRole if number == 1 else box.ButtonRole.ResetRole
+        button = box.addButton(verb, role)
+        button.setProperty("role", "primary" if number == 1 else "")
+        button.setDefault(number == 1)
+        button.clicked.connect(finish_typing)
+        button.clicked.connect(partial(dialog.done, number))
+    layout = column(*parts, None, box, spacing=14)
+    layout.setContentsMargins(18, 16, 18, 14)
+    dialog.setLayout(layout)
+    chosen = dialog.exec()
+    dialog.deleteLater()
+    return verbs[chosen - 1] if chosen else None

@@ -1,6 +1,6 @@
 """Forms made from `Parameters` models."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
@@ -21,31 +21,65 @@ from evstudio.jobs.parameters import ADVANCED
 from evstudio.widgets.common.parts import column, form_layout, framed
 from evstudio.widgets.common.value import Value, follow
 
-_UNITS = {"us": (" ms", 1000), "s": (" s", 1), "px": (" px", 1), "hz": (" Hz", 1)}
+_UNITS = {
+    "us": (" ms", 1000),
+    "s": (" s", 1),
+    "px": (" px", 1),
+    "hz": (" Hz", 1),
+    "width": (" px", 1),
+    "height": (" px", 1),
+    "speed": ("×", 1),
+    "fps": (" fps", 1),
+}
 """By a name's ending: the unit shown, and how many of the field's units make one."""
+_CAPTIONS = {
+    "on": "ON",
+    "off": "OFF",
+    "mono": "Monochrome",
+    "s": "s",
+    "ms": "ms",
+    "us": "µs",
+    "ns": "ns",
+}
 
 
 class Form(QWidget):
     """A row for each field, with the advanced ones folded away."""
 
-    def __init__(self, value: Value[Any], names: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        value: Value[Any],
+        names: Iterable[str] | None = None,
+        captions: Mapping[Any, str] | None = None,
+    ) -> None:
         super().__init__()
         fields = type(value.get()).model_fields
-        self.editors = {name: editor(value, name) for name in names or fields}
+        self.editors = {
+            name: editor(value, name, captions) for name in (fields if names is None else names)
+        }
         plain: dict[str, QWidget] = {}
         advanced: dict[str, QWidget] = {}
         for name, widget in self.editors.items():
             rows = advanced if fields[name].json_schema_extra == ADVANCED else plain
             rows[fields[name].title] = widget
-        layout = column(form_layout(plain), spacing=4)
-        if advanced:
-            for part in _folded(framed(form_layout(advanced))):
-                layout.addWidget(part)
-        self.setLayout(layout)
+        self._layouts = form_layout(plain), form_layout(advanced)
+        self._advanced = framed(column(*_folded(framed(self._layouts[1])), spacing=4))
+        self.setLayout(column(self._layouts[0], self._advanced, spacing=4))
+        self.show_only(self.editors)
+
+    def show_only(self, names: Collection[str]) -> None:
+        for layout in self._layouts:
+            for name, widget in self.editors.items():
+                if layout.indexOf(widget) >= 0:
+                    layout.setRowVisible(widget, name in names)
+        folded = (self._layouts[1].indexOf(self.editors[name]) >= 0 for name in names)
+        self._advanced.setHidden(not any(folded))
+        if self.parent():
+            self.setHidden(not names)
 
 
-def editor(value: Value[Any], name: str) -> QWidget:
-    """A widget that shows and changes one field."""
+def editor(value: Value[Any], name: str, captions: Mapping[Any, str] | None = None) -> QWidget:
+    """A widget that shows and changes one field. `captions` names its choices."""
     field = type(value.get()).model_fields[name]
 
     def store(new: object) -> None:
@@ -59,7 +93,7 @@ def editor(value: Value[Any], name: str) -> QWidget:
         with QSignalBlocker(widget):
             show(getattr(value.get(), name))
 
-    widget, show = _editor_for(name, field, store)
+    widget, show = _editor_for(name, field, store, captions or {})
     widget.setToolTip(f"{field.title}. {field.description}")
     widget.setAccessibleName(field.title)
     follow(refresh, value)
@@ -74,25 +108,38 @@ def finish_typing() -> None:
 
 
 def _editor_for(
-    name: str, field: FieldInfo, store: Callable[[object], None]
+    name: str, field: FieldInfo, store: Callable[[object], None], captions: Mapping[Any, str]
 ) -> tuple[QWidget, Callable[[Any], object]]:
-    if get_origin(field.annotation) is Literal:
-        choices = get_args(field.annotation)
-        combo = Choice(choice.replace("-", " ").capitalize() for choice in choices)
+    kind, optional = _kind(field)
+    if get_origin(kind) is Literal:
+        choices = (None,) * optional + get_args(kind)
+        combo = Choice(captions.get(choice) or _caption(choice) for choice in choices)
         combo.activated.connect(lambda index: store(choices[index]))
         return combo, lambda choice: combo.setCurrentIndex(choices.index(choice))
-    if field.annotation is bool:
+    if kind is bool:
         box = QCheckBox()
-        box.toggled.connect(store)
-        return box, box.setChecked
-    if field.annotation is str:
-        line = QLineEdit()
-        line.editingFinished.connect(lambda: store(line.text()))
+        box.toggled.connect(lambda on: store(on or (None if optional else False)))
+        return box, lambda on: box.setChecked(bool(on))
+    if kind is str:
+        line = QLineEdit(placeholderText=_caption(None) if optional else "")
+        line.editingFinished.connect(lambda: store(line.text() or (None if optional else "")))
         line.returnPressed.connect(line.clearFocus)
         return line, line.setText
     number = NumberBox(name, field)
     number.valueChanged.connect(lambda: store(number.number()))
     return number, number.set_number
+
+
+def _kind(field: FieldInfo) -> tuple[Any, bool]:
+    """A field's type, and whether it may be None as well."""
+    options = get_args(field.annotation)
+    return (options[0], True) if type(None) in options else (field.annotation, False)
+
+
+def _caption(choice: str | None) -> str:
+    if choice is None:
+        return "Automatic"
+    return _CAPTIONS.get(choice) or choice[0].upper() + choice[1:].replace("-", " ")
 
 
 class Choice(QComboBox):
@@ -112,8 +159,8 @@ class NumberBox(QDoubleSpinBox):
 
     def __init__(self, name: str, field: FieldInfo) -> None:
         super().__init__()
-        kinds = get_args(field.annotation) or (field.annotation,)
-        self._whole, self._optional = int in kinds, type(None) in kinds
+        kind, self._optional = _kind(field)
+        self._whole = kind is int
         suffix, self._scale = _UNITS.get(name.rpartition("_")[2], ("", 1))
         bounds = {
             kind: getattr(rule, kind) / self._scale
@@ -125,7 +172,7 @@ class NumberBox(QDoubleSpinBox):
         self.setDecimals(0 if self._whole and self._scale == 1 else 6)
         self.setMinimum(0 if self._optional else bounds.get("ge", bounds.get("gt", 0)))
         self.setMaximum(bounds.get("le", bounds.get("lt", 1e9)))
-        self.setSpecialValueText("Automatic" if self._optional else "")
+        self.setSpecialValueText(_caption(None) if self._optional else "")
         self.setSuffix(suffix)
         self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)

@@ -83,6 +83,25 @@ def section(title: str, *parts: Part) -> QFrame:
     return frame
 
 
+def tabs(pages: Mapping[str, QLayout]) -> QLayout:
+    """A row of switches, over the one page that is chosen."""
+    switches, frames = row(spacing=2), [framed(page) for page in pages.values()]
+    for name, frame in zip(pages, frames, strict=True):
+        switch = QToolButton()
+        switch.setCheckable(True)
+        switch.setAutoExclusive(True)
+        switch.setChecked(frame is frames[0])
+        switch.setText(name)
+        switch.setProperty("role", "tab")
+        switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        switch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        switch.toggled.connect(frame.setVisible)
+        switches.addWidget(switch)
+    for frame in frames[1:]:
+        frame.hide()
+    return column(switches, *frames, spacing=12)
+
+
 def tool(action: QAction, role: str = "") -> QToolButton:
     """A flat button: the action's icon, or its short name if it has none."""
     button = QToolButton()

@@ -15,6 +15,7 @@ class Look(Parameters):
     theme: Literal["dark", "light"] = "dark"
     panes: Literal["2d", "3d", "both"] = "both"
     browser: bool = True
+    lanes: bool = True
 
 
 class Pace(Parameters):

@@ -8,7 +8,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QWidget
 
-from evstudio.analysis.pictures.modes import MODES
+from evstudio.analysis.pictures.modes import MODES, Duration
+from evstudio.analysis.video import FlatView
+from evstudio.analysis.video.view import View
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.safe_files import whole_file
 from evstudio.widgets.common.bench import Bench
@@ -39,6 +41,16 @@ class Stage(QSplitter):
     def busy(self) -> bool:
         return self.flat.busy or (self.spacetime.isVisible() and self.spacetime.busy)
 
+    def views(self) -> list[View]:
+        """What the visible panes show, for a video."""
+        bench, panes = self._bench, self._bench.look.get().panes
+        names = bench.class_names if bench.overlaid() else ()
+        flat = FlatView(bench.display.get(), bench.theme.get().data, names, bench.labels.get())
+        views: list[View] = [] if panes == "3d" else [flat]
+        if panes != "2d" and not (views and self.spacetime.problem):
+            views.append(self.spacetime.view())
+        return views
+
     def save_picture(self, path: Path) -> None:
         """Write the visible panes, side by side, as a PNG."""
         images = [self.flat.grab().toImage()] if self.flat.isVisible() else []
@@ -67,8 +79,9 @@ class Stage(QSplitter):
 
     def _flat_controls(self) -> list[Part]:
         bench, actions = self._bench, self._bench.actions
-        self.mode = editor(bench.display, "mode")
-        durations = {name: editor(bench.display, name) for name in ("tau_us", "window_us")}
+        self.mode = editor(bench.display, "mode", {name: MODES[name].title for name in MODES})
+        self.mode.setProperty("maxVisibleItems", len(MODES))
+        durations = {name: editor(bench.display, name) for name in get_args(Duration)}
         for box in durations.values():
             box.setFixedWidth(82)
         durations["tau_us"].setProperty("prefix", "τ ")
@@ -78,7 +91,8 @@ class Stage(QSplitter):
             for name, box in durations.items():
                 box.setHidden(name != MODES[display.mode].duration)
             actions["frames"].setChecked(display.frames)
-            bench.enable(source, "frames", "region", "fit", "zoom_in", "zoom_out")
+            bench.enable(source, "frames", "fit", "zoom_in", "zoom_out", "save_picture")
+            bench.enable(source and not bench.rescaled(), "region")
             bench.enable(bench.region.get(), "clear_region")
             self._offer_modes(colour=bool(source and source.sensor.colour))
 
@@ -96,7 +110,7 @@ class Stage(QSplitter):
         for index, mode in enumerate(MODES.values()):
             item = self.mode.model().item(index)  # type: ignore[attr-defined]
             item.setEnabled(colour or not mode.needs_colour)
-            item.setToolTip("" if item.isEnabled() else "Needs a colour layout: set one in View.")
+            item.setToolTip(mode.about if item.isEnabled() else "Needs a colour layout.")
 
     def _spacetime_controls(self) -> list[Part]:
         bench = self._bench

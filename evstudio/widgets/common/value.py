@@ -16,7 +16,7 @@ class Value(QObject, Generic[T]):
 
     changed = Signal()
 
-    def __init__(self, value: T, parent: QObject) -> None:
+    def __init__(self, value: T, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._value = value
 

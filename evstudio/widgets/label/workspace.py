@@ -88,6 +88,8 @@ class LabelWorkspace(Workspace):
             bench.look.change(panes="both")
         if self.active.get() and bench.display.get().mode == "four-channels":
             bench.display.change(mode="time-surface")
+        if self.active.get():
+            bench.filters.change(downsample=1)
 
     def _offer_classes(self) -> None:
         classes = self._document.labels.get().classes or (self._chosen_class(),)

@@ -116,7 +116,7 @@ class RecordWorkspace(Workspace):
 
     def _open_take(self) -> None:
         if (place := self.table.selected_row()) is not None:
-            self.bench.open(self.takes[place].path, self.bench.actions["go_view"].trigger)
+            self.bench.opener.open(self.takes[place].path, self.bench.actions["go_view"].trigger)
 
     def _poll(self) -> None:
         capture, bench = self.capture, self.bench

@@ -46,7 +46,7 @@ class Overlay:
             self._tag(name, tile.topLeft() + QPointF(5, 5), self._theme.data.channels[channel])
 
     def _region(self) -> None:
-        if region := self._bench.region.get():
+        if (region := self._bench.region.get()) and not self._bench.rescaled():
             self._outline(QPen(QColor(self._theme.accent), 1.5))
             self._painter.drawRect(self._pixels(region.x, region.y, region.width, region.height))
 
@@ -85,9 +85,14 @@ class Overlay:
         corner = pane.topLeft() + QPointF(8, 8)
         for name, colour in picture.legend:
             corner.setX(self._tag(name, corner, colour, dot=True).right() + 2)
-        if picture.events.sensor.simulated:
-            corner.setX(pane.right() - self._tag_rect("simulated").width() - 8)
-            self._tag("simulated", corner, self._theme.data.ink)
+        marks = {
+            "filtered": self._bench.filters.get(),
+            "simulated": picture.events.sensor.simulated,
+        }
+        if note := " · ".join(name for name, applies in marks.items() if applies):
+            size = self._tag_rect(note)
+            corner = pane.bottomRight() - QPointF(size.width() + 8, size.height() + 8)
+            self._tag(note, corner, self._theme.data.ink)
 
     def _outline(self, pen: QPen) -> None:
         self._painter.setPen(pen)

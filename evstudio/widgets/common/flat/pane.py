@@ -16,6 +16,7 @@ from evstudio.widgets.common.latest import Latest
 from evstudio.widgets.common.value import follow
 
 REACH_ON_SCREEN_PX = 7
+LEGEND_PX = 24
 SHARP_FROM_ZOOM = 4
 """Below this zoom the picture is smoothed, since uneven pixel sizes would make patterns."""
 
@@ -100,7 +101,8 @@ class FlatPane(pyqtgraph.GraphicsView):
 
     def _keep_fitted(self) -> None:
         if self._fitted and self.picture:
-            self.box.setRange(self._image_rect(), padding=0.015)
+            legend = self._image.height() * LEGEND_PX / max(self.height() - LEGEND_PX, LEGEND_PX)
+            self.box.setRange(self._image_rect().adjusted(0, -legend, 0, 0), padding=0.015)
 
     def _leave_fit(self) -> None:
         self._fitted = False
@@ -125,7 +127,7 @@ class FlatPane(pyqtgraph.GraphicsView):
         return self._pointer(event.position(), shift)
 
     def _tool_in_hand(self) -> Tool | None:
-        if self.picture is None or self.picture.split:
+        if self.picture is None or self.picture.split or self._bench.rescaled():
             return None
         return self._region_tool if self._bench.actions["region"].isChecked() else self.tool
 

@@ -8,7 +8,7 @@ import pyqtgraph
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from evstudio.analysis.rates import Rates, rate_overview, rates_between
+from evstudio.analysis.rates import Rates, rates_between
 from evstudio.widgets.common import wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.latest import Latest
@@ -33,7 +33,6 @@ class RatePlot(pyqtgraph.PlotWidget):
         self.origin = 0
         self._bench = bench
         self._playhead = bench.playhead
-        self._overview: Rates | None = None
         self._selecting_from: int | None = None
         self._scrubbing = False
         self.box = self.plotItem.vb
@@ -53,7 +52,7 @@ class RatePlot(pyqtgraph.PlotWidget):
         self.box.sigXRangeChanged.connect(self._request)
         self.box.sigResized.connect(self._request)
         follow(self._restyle, bench.theme)
-        follow(self._survey, bench.recording)
+        bench.overview.changed.connect(self._request)
         follow(self.fit, bench.recording, bench.live)
         follow(self._follow_moment, bench.moment)
         follow(
@@ -78,6 +77,11 @@ class RatePlot(pyqtgraph.PlotWidget):
     def zoom(self, factor: float) -> None:
         self.box.scaleBy(x=1 / factor, center=(self._seconds(self._bench.moment.get()), 0))
 
+    def window_us(self) -> tuple[int, int]:
+        """The time range in view."""
+        start, stop = self.box.viewRange()[0]
+        return self.origin + round(start * 1e6), self.origin + round(stop * 1e6)
+
     def x_of(self, t: int) -> float:
         """Where a time lies across the widget."""
         return float(self.box.mapViewToScene(QPointF(self._seconds(t), 0)).x())
@@ -96,23 +100,13 @@ class RatePlot(pyqtgraph.PlotWidget):
                 return nearest.t
         return self.origin + round(float(self.box.mapSceneToView(QPointF(x, 0)).x()) * 1e6)
 
-    def _survey(self) -> None:
-        def arrive(overview: Rates) -> None:
-            self._overview = overview
-            self._bench.warn_of_damage()
-            self._request()
-
-        self._overview = None
-        if recording := self._bench.recording.get():
-            self._bench.jobs.start("Counting events", partial(rate_overview, recording), arrive)
-
     def _request(self) -> None:
         live = self._bench.live.get()
         source = live or self._bench.recording.get()
-        if source and (live or self._overview):
-            start, stop = (self.origin + round(end * 1e6) for end in self.box.viewRange()[0])
+        overview = None if live else self._bench.overview.get()
+        if source and (live or overview):
+            start, stop = self.window_us()
             bins = max(int(self.box.width()) // 2, 10)
-            overview = None if live else self._overview
             self._counting.request(partial(rates_between, source, start, stop, bins, overview))
 
     def _show(self, rates: Rates | None) -> None:

@@ -10,6 +10,7 @@ from evstudio.widgets.common import wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.form import Choice, editor
 from evstudio.widgets.common.parts import column, framed, row, text, tool
+from evstudio.widgets.common.timeline.lanes import Lanes
 from evstudio.widgets.common.timeline.rate_plot import RatePlot
 from evstudio.widgets.common.value import follow
 
@@ -24,6 +25,7 @@ class Timeline(QFrame):
         self._playhead = playhead = bench.playhead
         self.plot = RatePlot(bench)
         self.plot.setMinimumHeight(80)
+        self.lanes = Lanes(bench, self.plot)
         self.speed = Choice(f"{speed:g}×" for speed in SPEEDS)
         self.speed.setMaxVisibleItems(len(SPEEDS))
         self.speed.activated.connect(lambda index: playhead.pace.change(speed=SPEEDS[index]))
@@ -48,15 +50,23 @@ class Timeline(QFrame):
             tool(bench.actions["fit_timeline"]),
             spacing=16,
         )
-        layout = column(framed(controls, margins=(10, 5)), self.plot, spacing=0)
+        layout = column(framed(controls, margins=(10, 5)), self.plot, self.lanes, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self._connect()
-        follow(self._show_time, bench.moment, bench.recording, bench.live)
+        follow(self._show_time, bench.moment, bench.recording, bench.whole, bench.live)
         follow(
             self._show_state,
             *(bench.recording, bench.live, playhead.pace, playhead.direction, playhead.selection),
         )
+
+    @property
+    def busy(self) -> bool:
+        return self.plot.busy or self.lanes.busy
+
+    def shutdown(self) -> None:
+        self.plot.shutdown()
+        self.lanes.shutdown()
 
     def _connect(self) -> None:
         playhead = self._playhead
@@ -107,7 +117,8 @@ class Timeline(QFrame):
         live = self._bench.live.get()
         self.clock.setText("Live" if live else f"{(t - first) / 1e6:.6f} s")
         self.clock.setToolTip(f"{t} µs on the recording's own clock")
-        self._length.setText("" if live else f"of {wording.duration(last - first)}")
+        so_far = "" if self._bench.whole.get() or first == last else " indexed so far"
+        self._length.setText("" if live else f"of {wording.duration(last - first)}{so_far}")
 
     def _show_state(self) -> None:
         bench, playhead = self._bench, self._playhead

@@ -1,0 +1,59 @@
+"""Opening a recording in the background: its beginning at once, and all of it once indexed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from evstudio.jobs.progress import Progress
+from evstudio.recordings.opening import open_recording, remember
+from evstudio.recordings.reading import Ambiguous
+from evstudio.recordings.recording import Recording
+from evstudio.widgets.common.jobs import Job, Jobs
+
+
+class Opener(QObject):
+    """If opening fails, nothing is adopted, and the present recording stays."""
+
+    asked = Signal(object, object)
+    """The path, and the `Ambiguous` that the user must settle through `reread`."""
+
+    def __init__(self, jobs: Jobs, adopt: Callable[[Recording], None], parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self._adopt = adopt
+        self._job: Job | None = None
+
+    def open(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
+        self._start(path.absolute(), True, then)
+
+    def reread(self, path: Path, **reading: Any) -> None:
+        """Remember these fields of `Reading` for the file, and open it with them."""
+        work = partial(remember, path, **reading)
+        self._jobs.start(f"Checking {path.name}", work, lambda _: self.open(path))
+
+    def _start(self, path: Path, preview: bool, then: Callable[[], object]) -> None:
+        def read(progress: Progress) -> Recording | Ambiguous:
+            try:
+                recording = open_recording(path, progress=progress, preview=preview)
+            except Ambiguous as question:
+                return question
+            _ = recording.t_first, recording.t_last  # They decode events, which must happen here.
+            return recording
+
+        def arrive(result: Recording | Ambiguous) -> None:
+            if isinstance(result, Ambiguous):
+                self.asked.emit(path, result)
+                return
+            self._adopt(result)
+            if result.partial:
+                self._start(path, False, lambda: None)
+            then()
+
+        # An index goes on being built until another recording has really opened.
+        if self._job and preview:
+            self._job.cancel()
+        job = self._jobs.start(f"{'Opening' if preview else 'Indexing'} {path.name}", read, arrive)
+        self._job = job if preview else None
