@@ -1,13 +1,12 @@
 """Filters that judge each event alone, by its pixel or its polarity."""
 
 from collections.abc import Collection
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.filters.keeping import kept
-from evstudio.analysis.filters.settings import Filters
+from evstudio.analysis.filters.settings import Filters, Polarity
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel
 from evstudio.recordings.events import Events
@@ -24,8 +23,8 @@ def without_pixels(events: Events, mask: NDArray[np.bool_]) -> Events:
 def in_region(events: Events, region: Region) -> Events:
     """The events inside the region. Unlike a crop, this leaves them where they are."""
     region.check(events.sensor)
-    x, y = events.x - np.uint16(region.x), events.y - np.uint16(region.y)  # These wrap if outside.
-    return kept(events, (x < region.width) & (y < region.height))
+    box = np.array([region.x, region.y, region.width, region.height], np.uint16)
+    return kept(events, _inside(events.x, events.y, box))
 
 
 def in_channels(events: Events, channels: Collection[str]) -> Events:
@@ -33,15 +32,15 @@ def in_channels(events: Events, channels: Collection[str]) -> Events:
     return without_pixels(events, other_channels(events.sensor, channels))
 
 
-def of_polarity(events: Events, polarity: Literal["both", "on", "off"]) -> Events:
+def of_polarity(events: Events, polarity: Polarity) -> Events:
     if Filters(polarity=polarity).polarity == "both":
         return events
-    return kept(events, events.p == (polarity == "on"))
+    return kept(events, events.p if polarity == "on" else ~events.p)
 
 
 def other_channels(sensor: Sensor, channels: Collection[str]) -> NDArray[np.bool_]:
     """An image that is true at the pixels that belong to none of these channels."""
-    Filters(channels=tuple(channels))
+    Filters(channels=tuple(channels))  # Checks the names.
     if not sensor.colour:
         raise InputError(
             "Channels cannot be chosen on a monochrome sensor. "
@@ -60,3 +59,15 @@ def _outside(
     for i in range(len(x)):
         outside[i] = not mask[y[i], x[i]]
     return outside
+
+
+@kernel
+def _inside(
+    x: NDArray[np.uint16], y: NDArray[np.uint16], box: NDArray[np.uint16]
+) -> NDArray[np.bool_]:
+    """0 <= x − left < width, and the same for y. A negative difference wraps to a large one."""
+    left, top, width, height = box
+    inside = np.empty(len(x), np.bool_)
+    for i in range(len(x)):
+        inside[i] = (np.uint16(x[i] - left) < width) & (np.uint16(y[i] - top) < height)
+    return inside

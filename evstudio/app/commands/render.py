@@ -57,11 +57,11 @@ def command(
     from evstudio.recordings.labels import Labels
 
     still = _is_still(out, video, at, start, stop)
-    check_output(out, overwrite)
     look = theme.LIGHT if light else theme.DARK
     with opened(file, reading) as recording:
         # Whatever can be refused comes before the search for hot pixels, which reads the file.
         t = _moment(recording, at) if still else video.moments(recording, start, stop)[0]
+        check_output(out, overwrite)
         tracks = read_labels(recording) if labels else Labels()
         drawn = shrunk_labels(tracks, filters.downsample)
         views: list[View] = [] if view == "3d" else [FlatView(display, look.data, (), drawn)]
