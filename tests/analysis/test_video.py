@@ -134,6 +134,20 @@ def test_cancelling_and_refusals_leave_everything_as_it_was(take, tmp_path):
     assert (sorted(tmp_path.iterdir()), old.read_text()) == (before, "old")
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
+def test_a_full_disk_is_named_and_leaves_no_file(take, tmp_path, name):
+    resource = pytest.importorskip("resource")
+    draw(take, START, POLARITY.display)  # Compiling writes files too.
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=f"too large.*{name}"):
+            export_video(take, tmp_path / name, [POLARITY], SLOW)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == [take.path]
+
+
 def test_absurd_videos_are_refused(tmp_path):
     events = Events([0, 10**12], [0, 0], [0, 0], [1, 1], Sensor(1280, 720))
     with evstudio.open(saved(events, tmp_path / "long.aedat4")) as take:

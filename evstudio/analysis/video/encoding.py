@@ -22,6 +22,14 @@ _H264 = {
 
 def encode(images: Iterable[Image], path: Path, size: tuple[int, int], fps: int) -> None:
     """Write RGB images in the format of the suffix. H.264 needs an even width and height."""
+    try:
+        _encode(images, path, size, fps)
+    except av.FFmpegError as error:
+        # PyAV's own errors are read-only, so the draft's name could not be replaced in them.
+        raise OSError(error.errno, error.strerror) from error
+
+
+def _encode(images: Iterable[Image], path: Path, size: tuple[int, int], fps: int) -> None:
     gif = path.suffix.lower() == ".gif"
     options = {"loop": "0"} if gif else {"movflags": "+faststart"}
     # FFmpeg would take the start of a relative path with a colon for a protocol.
