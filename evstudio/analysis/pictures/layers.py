@@ -56,10 +56,14 @@ def pixels_of(events: Events) -> NDArray[np.intp]:
     return _number(events.x, events.y, events.sensor.width)
 
 
+def packed(colours: Sequence[Rgb]) -> NDArray[np.uint32]:
+    """Each colour as the four bytes of an opaque RGBA pixel."""
+    return np.array([(*colour, 255) for colour in colours], np.uint8).view(np.uint32).ravel()
+
+
 def backdrop(sensor: Sensor, palette: Palette, frame: Frame | None) -> NDArray[np.uint8]:
     """An opaque RGBA image of the ground, with the frame showing faintly through it."""
-    word = np.array([*palette.ground, 255], np.uint8).view(np.uint32)[0]
-    image = np.full((*sensor.shape, 1), word).view(np.uint8)
+    image = np.full((*sensor.shape, 1), packed([palette.ground])[0]).view(np.uint8)
     if frame:
         ground = np.array(palette.ground)[:, None]
         levels = ground + palette.frame_strength * (np.arange(256) - ground)
@@ -69,10 +73,9 @@ def backdrop(sensor: Sensor, palette: Palette, frame: Frame | None) -> NDArray[n
 
 
 def paint(layer: Layer, image: NDArray[np.uint8]) -> None:
-    words = np.array([(*colour, 255) for colour in layer.colours], np.uint8).view(np.uint32)
     ink = layer.ink.view()
     ink.setflags(write=False)  # As events' columns are, so that the kernel compiles once.
-    _paint(layer.pixels, layer.cover, ink, words.ravel(), image.view(np.uint32).ravel())
+    _paint(layer.pixels, layer.cover, ink, packed(layer.colours), image.view(np.uint32).ravel())
 
 
 @kernel

@@ -49,7 +49,7 @@ def _amount(tensor: Tensor, moment: Moment) -> Layer:
     pixels, amounts = nonzero(tensor.sum(axis=0))
     top = max(2, round(_top(amounts)))
     marks = {"1 event": 1 / top, f"{top} or more": 1.0}
-    return _ramped(pixels, amounts / top, marks, moment.palette)
+    return _ramped(pixels, amounts / np.float32(top), marks, moment.palette)
 
 
 def _time(tensor: Tensor, moment: Moment) -> Layer:

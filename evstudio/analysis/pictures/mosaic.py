@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.palette import Palette
+from evstudio.analysis.pictures.layers import packed
 from evstudio.recordings.sensor import Sensor
 
 
@@ -22,10 +24,11 @@ def sensor_pixel(sensor: Sensor, x: int, y: int) -> tuple[int, int]:
     return x % width * 2 + first_x, y % height * 2 + first_y
 
 
-def split(image: NDArray[np.uint8], sensor: Sensor) -> NDArray[np.uint8]:
-    """Gather each channel's pixels into its tile."""
+def split(image: NDArray[np.uint8], sensor: Sensor, palette: Palette) -> NDArray[np.uint8]:
+    """Gather each channel's pixels into its tile. Where an odd size leaves a gap, ground shows."""
     words = image.view(np.uint32)  # Whole pixels are copied much faster than their bytes.
-    even = np.pad(words, ((0, sensor.height % 2), (0, sensor.width % 2), (0, 0)))
+    margins = (0, sensor.height % 2), (0, sensor.width % 2), (0, 0)
+    even = np.pad(words, margins, constant_values=packed([palette.ground])[0])
     tiles = [even[y::2, x::2] for x, y in (_first_pixel(sensor, channel) for channel in range(4))]
     return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])]).view(np.uint8)
 

@@ -13,7 +13,7 @@ from evstudio.analysis.pictures.display import Display
 from evstudio.analysis.pictures.layers import Layer, backdrop, paint
 from evstudio.analysis.pictures.looks import Moment, milliseconds
 from evstudio.analysis.pictures.modes import MODES
-from evstudio.analysis.pictures.recent import recent_events
+from evstudio.analysis.pictures.recent import affordable_start
 from evstudio.analysis.representations import latest_events
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
@@ -85,21 +85,21 @@ def draw(
     if mode.needs_colour and not sensor.colour:
         raise InputError(f"The {display.mode} mode needs a sensor with a colour layout.")
     start = t + 1 - mode.span_us(display)
-    events, cut = recent_events(source, start - mode.lead_us(display), t + 1)
-    if cut:
-        start = max(start, int(events.t[0]))
-    layer = mode.layer(Moment(events, start, t, display, palette))
+    wanted = start - mode.lead_us(display)
+    since = min(affordable_start(source, wanted, t + 1), t)
+    events = source.events(since, t + 1)
+    layer = mode.layer(Moment(events, max(start, since), t, display, palette))
     if class_names and events.classes is not None and layer.scene is None:
         layer = _by_class(layer, events, events.classes, class_names, palette)
     frame = source.frame_at(t) if display.frames else None
     image = backdrop(sensor, palette, frame) if layer.scene is None else layer.scene
     paint(layer, image)
     if mode.split:
-        image = mosaic.split(image, sensor)
+        image = mosaic.split(image, sensor, palette)
     legend = list(layer.legend)
-    if cut:
-        shown = milliseconds(t + 1 - int(events.t[0]))
-        legend.append((f"only the last {len(events):,} events, {shown}", palette.neutral))
+    if since > wanted:
+        shown = milliseconds(t + 1 - since)
+        legend.append((f"too many events: only the last {shown}", palette.neutral))
     return Picture(image, t, events, frame, legend, mode.split)
 
 

@@ -1,20 +1,24 @@
-"""The events behind a picture, in bounded time and memory however far back it looks."""
+"""How far back a picture may look, so that its time and memory stay bounded."""
 
-from evstudio.recordings.events import Events
+from bisect import bisect_left
+
+from evstudio.analysis.selection import Selection
+from evstudio.recordings.recording import Recording
 from evstudio.recordings.streams import EventSource
 
 MAX_EVENTS = 5_000_000
-STEP_US = 125_000
-"""A source cannot say how many events a window holds, so none longer is asked for at once."""
 
 
-def recent_events(source: EventSource, start: int, stop: int) -> tuple[Events, bool]:
-    """The latest `MAX_EVENTS` with `start <= t < stop`, and whether that left any out."""
-    parts: list[Events] = []
-    room = MAX_EVENTS
-    while stop > start and room >= 0:
-        since = max(start, stop - STEP_US)
-        part = source.events(since, stop)
-        parts.append(part if len(part) <= room else part[len(part) - room :])
-        room, stop = room - len(part), since
-    return parts[0] if len(parts) == 1 else Events.join(parts[::-1], source.sensor), room < 0
+def affordable_start(source: EventSource, start: int, stop: int) -> int:
+    """`start`, or the first later time from which no more than `MAX_EVENTS` lie before `stop`.
+
+    They are counted from the index, before any filter. A live view keeps few enough by itself.
+    """
+    while isinstance(source, Selection):
+        source = source.source
+    if not isinstance(source, Recording) or source.count <= MAX_EVENTS:
+        return start
+    too_early = source.index_of(stop) - MAX_EVENTS
+    if source.index_of(start) >= too_early:
+        return start
+    return start + bisect_left(range(start, stop), too_early, key=source.index_of)

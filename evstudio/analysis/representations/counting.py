@@ -1,5 +1,7 @@
 """Representations that count events."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,7 +30,7 @@ def brightness_increment(events: Events, contrast: float = 0.2) -> NDArray[np.fl
     """The change of log intensity at [y, x]: Σ C·p, with p = ±1 (Cannici Eq. 2.5)."""
     check_positive(contrast=contrast)
     off, on = event_counts(events)
-    return np.multiply(on - off, contrast, dtype=np.float32)
+    return np.asarray(on - off, np.float32) * np.float32(contrast)
 
 
 def temporal_binary(
@@ -42,17 +44,17 @@ def temporal_binary(
         raise InputError(f"bits must be 1 to {MAX_BITS}, not {bits}.")
     start, stop = window_of(events, start, stop)
     numbers = np.zeros(events.sensor.shape, np.int32)
-    for bit, part in enumerate(even_parts(events.t, start, stop, bits)):
-        _set_bit(events.x[part], events.y[part], 1 << bit, numbers)
-    return np.divide(numbers, 2**bits - 1, dtype=np.float32)
+    for bit, (first, last) in enumerate(pairwise(even_cuts(events.t, start, stop, bits))):
+        _set_bit(events.x[first:last], events.y[first:last], 1 << bit, numbers)
+    return numbers.astype(np.float32) / np.float32(2**bits - 1)
 
 
-def even_parts(places: NDArray[np.int64], start: int, stop: int, parts: int) -> list[slice]:
-    """Which of the ascending `places` lie in each of so many equal parts of `start` to `stop`."""
+def even_cuts(places: NDArray[np.int64], start: int, stop: int, parts: int) -> list[int]:
+    """Where the ascending `places` pass the edges of so many equal parts of `start` to `stop`."""
     # Python's integers round the edges up exactly, whatever the clock's size.
     edges = [start - (start - stop) * part // parts for part in range(parts + 1)]
-    cuts = places.searchsorted(edges).tolist()
-    return list(map(slice, cuts, cuts[1:]))
+    cuts: list[int] = places.searchsorted(edges).tolist()
+    return cuts
 
 
 @kernel

@@ -87,7 +87,7 @@ def _contents(
     chunks = recording.chunks(int(starts[0]) - representation.lead_us(settings), int(stops[-1]))
     stream = _Stream(map(keep, chunks) if keep else chunks, sensor, progress)
     notes = {
-        "recording": recording.path.name,
+        "recording": recording.path.name.encode(errors="replace").decode(),
         "simulated": sensor.simulated,
         "representation": settings.representation,
         **{name: getattr(settings, name) for name in ("window_us", *representation.fields)},
@@ -152,7 +152,7 @@ def _tensors(
     stream: _Stream, settings: Tensors, starts: list[int], stops: list[int], progress: Progress
 ) -> Iterator[NDArray[np.float32]]:
     representation = REPRESENTATIONS[settings.representation]
-    surface = representation.surface and representation.surface(stream.sensor, settings.tau_us)
+    surface = kind(stream.sensor, settings.tau_us) if (kind := representation.surface) else None
     held = Events.empty(stream.sensor)
     for number, (start, stop) in enumerate(zip(starts, stops, strict=True)):
         progress.report(number / len(starts))

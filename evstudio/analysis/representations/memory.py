@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.feast.decay import Clock
 from evstudio.analysis.representations.arguments import check_positive, up_to
-from evstudio.analysis.representations.surfaces import linear_surface, thinned, time_surface
+from evstudio.analysis.representations.surfaces import latest_only, linear_surface, time_surface
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel
 from evstudio.recordings.events import Events
@@ -56,7 +56,7 @@ class TimeSurface(Surface):
         self._latest = Events.empty(sensor)
 
     def _add(self, events: Events) -> None:
-        self._latest = thinned(Events.join([self._latest, thinned(events)], events.sensor))
+        self._latest = latest_only(Events.join([self._latest, events], events.sensor))
 
     def _at(self, t: int) -> NDArray[np.float32]:
         return time_surface(self._latest, self.tau_us, t)

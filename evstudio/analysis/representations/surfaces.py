@@ -1,5 +1,9 @@
 """Time surfaces made from each pixel's latest event."""
 
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +12,23 @@ from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel, shares, side_by_side
 from evstudio.recordings.events import Events
 
-_THIN_ABOVE_EVENTS_PER_PIXEL = 2
+_GONE_AFTER_TAUS = 80
+"""Little beyond this, a float32 can no longer hold the exponential."""
+_THIN_ABOVE_EVENTS_PER_PIXEL = 4
+_TABLE_BITS = 16
+
+
+class _Decay(NamedTuple):
+    """exp(−age/τ) as the product of two look-ups: by the age's high bits, and by its low bits.
+
+    That is several times as fast as computing it. The lowest `dropped` bits are ignored, which
+    happens only with a τ of about a minute or more. `coarse` ends in a 0 for all greater ages.
+    """
+
+    coarse: NDArray[np.float32]
+    fine: NDArray[np.float32]
+    fine_bits: int
+    dropped: int
 
 
 def time_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray[np.float32]:
@@ -16,33 +36,45 @@ def time_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray
 
     `t` defaults to the last event's time. Later events are left out.
     """
+    decay = _decay(tau_us)
     events, t = up_to(events, t)
-    events = thinned(events)
-    return _signed(events, fading(events, tau_us, t))
+
+    # The work goes with the events and not with the pixels, which is what small windows need.
+    def draw(share: slice) -> NDArray[np.float32]:
+        surface = np.zeros(events.sensor.shape, np.float32)
+        columns = events.t[share], events.x[share], events.y[share], events.p[share].view(np.int8)
+        _place(*columns, t, decay, surface)
+        return surface
+
+    surface, *later = side_by_side(draw, shares(len(events), at_least=500_000))
+    for other in later:
+        surface = np.where(other != 0, other, surface)
+    return surface
 
 
 def linear_surface(events: Events, tau_us: float, t: int | None = None) -> NDArray[np.float32]:
     """As `time_surface`, but p·max(0, 1 + (T − t)/τ) (Cannici Eq. 2.9)."""
+    check_positive(tau_us=tau_us)
     events, t = up_to(events, t)
-    events = thinned(events)
-    return _signed(events, np.maximum(1 + _in_taus(events, tau_us, t), 0))
+    events = thinned(events.between(t + 1 - math.ceil(tau_us)))
+    surface = np.zeros(events.sensor.shape, np.float32)
+    surface[events.y, events.x] = (2 * events.p - 1) * (1 + (events.t - t) / tau_us)
+    return surface
 
 
 def fading(events: Events, tau_us: float, t: int) -> NDArray[np.float32]:
-    """exp((T − t)/τ) for each event, at time T."""
-    values = _in_taus(events, tau_us, t)
-    np.exp(values, out=values)
-    return values
+    """exp((T − t)/τ) for each event, at a time T up to `t`."""
+    return _fade(events.t, t, _decay(tau_us))
 
 
 def thinned(events: Events) -> Events:
-    """Each pixel's latest event, with earlier ones left in where they are too few to matter.
+    """`latest_only`, where the events are so many that this saves time."""
+    pixels = events.sensor.width * events.sensor.height
+    return latest_only(events) if len(events) > _THIN_ABOVE_EVENTS_PER_PIXEL * pixels else events
 
-    This keeps the work on a surface in step with the events when they are few, and with the pixels
-    when they are many.
-    """
-    if len(events) <= _THIN_ABOVE_EVENTS_PER_PIXEL * events.sensor.width * events.sensor.height:
-        return events
+
+def latest_only(events: Events) -> Events:
+    """Each pixel's latest event, in time order."""
     kept = np.zeros(len(events) + 1, np.bool_)
     kept[latest_events(events)] = True
     return events[kept[:-1]]
@@ -64,15 +96,16 @@ def latest_events(events: Events) -> NDArray[np.int32]:
     return latest
 
 
-def _in_taus(events: Events, tau_us: float, t: int) -> NDArray[np.float32]:
+@lru_cache(maxsize=8)
+def _decay(tau_us: float) -> _Decay:
     check_positive(tau_us=tau_us)
-    return _scale_times(events.t, t, 1 / tau_us)
-
-
-def _signed(events: Events, sizes: NDArray[np.float32]) -> NDArray[np.float32]:
-    surface = np.zeros(events.sensor.shape, np.float32)
-    _place(events.x, events.y, events.p, sizes, surface)
-    return surface
+    reach_us = min(math.ceil(_GONE_AFTER_TAUS * tau_us), 2**62)
+    dropped = max(reach_us.bit_length() - 2 * _TABLE_BITS, 0)
+    fine_bits = (reach_us.bit_length() - dropped) // 2
+    fine_us, coarse_us = 1 << dropped, 1 << dropped + fine_bits
+    coarse = np.append(np.exp(-np.arange(0, reach_us, coarse_us) / tau_us), 0)
+    fine = np.exp(-np.arange(0, coarse_us, fine_us) / tau_us)
+    return _Decay(coarse.astype(np.float32), fine.astype(np.float32), fine_bits, dropped)
 
 
 @kernel
@@ -84,21 +117,31 @@ def _mark_latest(
 
 
 @kernel
-def _scale_times(times: NDArray[np.int64], t: int, rate: float) -> NDArray[np.float32]:
-    """rate·(T − t), but no less than −80: below that exp gives denormals, which are slow."""
-    scaled = np.empty(len(times), np.float32)
+def _left(age_us: int, decay: _Decay) -> np.float32:
+    steps = age_us >> decay.dropped
+    high = min(np.uint64(steps >> decay.fine_bits), np.uint64(len(decay.coarse) - 1))
+    left: np.float32 = decay.coarse[high] * decay.fine[np.uint64(steps & len(decay.fine) - 1)]
+    return left
+
+
+@kernel
+def _fade(times: NDArray[np.int64], t: int, decay: _Decay) -> NDArray[np.float32]:
+    sizes = np.empty(len(times), np.float32)
     for i in range(len(times)):
-        scaled[i] = max(np.float32(times[i] - t) * np.float32(rate), np.float32(-80))
-    return scaled
+        sizes[i] = _left(t - times[i], decay)
+    return sizes
 
 
 @kernel
 def _place(
+    times: NDArray[np.int64],
     x: NDArray[np.uint16],
     y: NDArray[np.uint16],
-    p: NDArray[np.bool_],
-    sizes: NDArray[np.float32],
+    on: NDArray[np.int8],
+    t: int,
+    decay: _Decay,
     surface: NDArray[np.float32],
 ) -> None:
-    for i in range(len(x)):
-        surface[y[i], x[i]] = sizes[i] * np.float32(2 * p[i] - 1)
+    """Each event's faded polarity, over any before it. As a bool, `on` would become a branch."""
+    for i in range(len(times)):
+        surface[y[i], x[i]] = _left(t - times[i], decay) * np.float32(2 * on[i] - 1)

@@ -41,7 +41,8 @@ def _write_npy(path: Path, contents: Contents) -> None:
 
 
 def _write_npz(path: Path, contents: Contents) -> None:
-    np.savez(path, **contents.times, **contents.notes)
+    with path.open("xb") as small:
+        np.savez(small, **{**contents.times, **contents.notes})
     with (
         zipfile.ZipFile(path, "a") as archive,
         archive.open("tensors.npy", "w", force_zip64=True) as file,
