@@ -1,4 +1,4 @@
-"""Reading and writing AEDAT 4, and fetching windows from it."""
+"""Reading AEDAT 4 and 2, writing AEDAT 4, and fetching windows from it."""
 
 import itertools
 import tempfile
@@ -27,19 +27,28 @@ def _read_with_dv(path: Path) -> dv.EventStore:
 
 def _read(path: Path, name: str, rounds: int) -> Row:
     count = evstudio.open(path).count
-    peers = {
-        "eventcv": lambda: eventcv.load(str(path)),
-        "dv-processing": lambda: _read_with_dv(path),
-    }
+    version = 4 if path.suffix == ".aedat4" else 2
+    peers = {"eventcv": lambda: eventcv.load(str(path))}
+    if version == 4:
+        peers["dv-processing"] = lambda: _read_with_dv(path)
     assert all(len(read()) == count for read in peers.values())
     return race(
-        f"Open and read AEDAT 4, {name}",
+        f"Open and read AEDAT {version}, {name}",
         count,
         lambda: evstudio.open(path).events(),
         peers,
         target=0.9,
         rounds=rounds,
     )
+
+
+def _as_aedat2(path: Path) -> Path:
+    events = sample_events()
+    x, y, p = (column.astype(np.int64) for column in (345 - events.x, 259 - events.y, events.p))
+    words = np.stack([y << 22 | x << 12 | p << 11, events.t - events.t[0]], axis=1).astype(">u4")
+    header = b"#!AER-DAT2.0\r\n# AEChip: eu.seebetter.ini.chips.davis.Davis346red\r\n"
+    path.write_bytes(header + words.tobytes())
+    return path
 
 
 def _write(folder: Path, batch_events: int) -> Row:
@@ -92,7 +101,10 @@ def rows() -> Iterator[Row]:
     yield _read(sample_file(), "simulated", rounds=9)
     for path in sorted(REAL_FILES.glob("*.aedat4")):
         yield _read(path, f"real {path.stem}", rounds=40)
+    for path in REAL_FILES.glob("boxes-davis240.aedat"):
+        yield _read(path, f"real {path.stem}", rounds=40)
     with tempfile.TemporaryDirectory() as folder:
+        yield _read(_as_aedat2(Path(folder, "a.aedat")), "simulated", rounds=9)
         yield _write(Path(folder), 250_000)
         yield _write(Path(folder), 5_000)
     yield _windows()

@@ -14,7 +14,7 @@ from evstudio.recordings.formats.reader import Columns, Reader
 from evstudio.recordings.orientation import UPRIGHT
 from evstudio.recordings.streams import Frame
 
-CACHE_EVENTS = 256 * 2**20 // EVENT_DTYPE.itemsize
+CACHE_EVENTS = 128 * 2**20 // EVENT_DTYPE.itemsize
 
 
 class Blocks:
@@ -39,8 +39,14 @@ class Blocks:
     def read(self, blocks: range) -> Events:
         """Decode straight into one set of columns, leaving the cache alone."""
         index = self._reader.index
-        if self.held is not None:
-            return self.held[index.starts[blocks.start] : index.starts[blocks.stop]]
+        if (held := self.held) is not None:
+            return held[index.starts[blocks.start] : index.starts[blocks.stop]]
+        whole, ends = self._fill(blocks)
+        return self._turned(whole.part(ends[0], ends[-1]))
+
+    def _fill(self, blocks: range) -> tuple[Columns, list[int]]:
+        """These blocks and any that overlap them, in order, and the bounds of these among them."""
+        index = self._reader.index
         wide = index.with_overlapping(blocks)
         bounds = (index.starts[wide.start : wide.stop + 1] - index.starts[wide.start]).tolist()
         whole = Columns.empty(bounds[-1])
@@ -55,9 +61,7 @@ class Blocks:
                 whole.part(start, stop).copy_from(whole.part(source, source + stop - start))
         if any(0 < end < ends[-1] and whole.t[end] < whole.t[end - 1] for end in ends):
             sort_by_time(whole.part(0, ends[-1]))
-        wanted = whole.part(ends[blocks.start - wide.start], ends[blocks.stop - wide.start])
-        # A view would keep the neighbours alive, unseen by the cache's count.
-        return self._turned(wanted if wide == blocks else wanted.copy())
+        return whole, ends[blocks.start - wide.start : blocks.stop - wide.start + 1]
 
     def frame(self, number: int) -> Frame | None:
         frame = self._reader.frame(number)
@@ -67,12 +71,22 @@ class Blocks:
 
     def cached(self, blocks: range) -> list[Events]:
         """Each block's events, from the cache where it has them."""
+        if self.held is not None:
+            return [self.read(range(block, block + 1)) for block in blocks]
         with self._lock:
             found = {block: self._cache[block] for block in blocks if block in self._cache}
             for block in found:
                 self._cache.move_to_end(block)
-        if missing := [block for block in blocks if block not in found]:
-            found.update(zip(missing, side_by_side(self._keep, missing), strict=True))
+        missing = [block for block in blocks if block not in found]
+        if not any(map(self._reader.index.overlaps, missing)):
+            decoded = side_by_side(lambda block: self.read(range(block, block + 1)), missing)
+            found.update(zip(missing, map(self._keep, missing, decoded), strict=True))
+        else:
+            # One by one, each would decode its neighbours again. A view would keep them alive.
+            span = range(missing[0], missing[-1] + 1)
+            whole, ends = self._fill(span)
+            for block, (start, stop) in zip(span, pairwise(ends), strict=True):
+                found[block] = self._keep(block, self._turned(whole.part(start, stop).copy()))
         return [found[block] for block in blocks]
 
     def forget(self) -> None:
@@ -81,8 +95,7 @@ class Blocks:
             self._cached_events = 0
             self.held = None
 
-    def _keep(self, block: int) -> Events:
-        events = self.read(range(block, block + 1))
+    def _keep(self, block: int, events: Events) -> Events:
         with self._lock:
             if block not in self._cache:
                 self._cache[block] = events
@@ -92,9 +105,16 @@ class Blocks:
         return events
 
     def _turned(self, events: Columns) -> Events:
+        """In place, as a copy of a whole recording would double its memory."""
         t, x, y, p = events
-        x, y = self._turn.of_point(x, y, self._stored)
-        return Events.trusted(t, x, y, ~p if self._reader.meta.invert_polarity else p, self.sensor)
+        if self._turn.flip_x:
+            np.subtract(self._stored.width - 1, x, out=x)
+        if self._turn.flip_y:
+            np.subtract(self._stored.height - 1, y, out=y)
+        if self._reader.meta.invert_polarity:
+            np.logical_not(p, out=p)
+        x, y = (y, x) if self._turn.transpose else (x, y)
+        return Events.trusted(t, x, y, p, self.sensor)
 
     def _decode(self, block: int, room: Columns) -> int:
         index, sensor = self._reader.index, self._stored
@@ -110,26 +130,24 @@ class Blocks:
     def _mend(self, block: int, events: Columns, t_first: int, t_last: int) -> int:
         """Drop events that lie off the sensor, and sort those that came late."""
         sensor = self._stored
-        inside = (events.x < sensor.width) & (events.y < sensor.height)
-        count = int(np.count_nonzero(inside))
-        if count < len(inside):
-            for column in events:
-                column[:count] = column[inside]
+        decoded, events = len(events.t), events.keep_on(sensor)
+        count = len(events.t)
+        if count < decoded:
             with self._lock:
-                self._outside[block] = len(inside) - count
-                self._reader.warn(
-                    "outside",
-                    f"has events outside its {sensor.width}×{sensor.height} sensor: "
-                    f"{sum(self._outside.values()):,} were left out.",
-                )
-        events = events.part(0, count)
+                self._outside[block] = decoded - count
+                self._reader.warn_outside(sum(self._outside.values()))
         if not _valid(*events[:3], count, sensor.width, sensor.height, t_first, t_last):
             # A file's own index may give first and last times, which jitter can exceed.
+            clipped = events.t.min() < t_first or events.t.max() > t_last
             events.t.clip(t_first, t_last, out=events.t)
             sort_by_time(events)
             self._reader.warnings.setdefault(
                 "order", "has steps back in time: those events were sorted into place."
             )
+            if clipped:
+                self._reader.warn(
+                    "clipped", "has events whose times its index rules out: they took the nearest."
+                )
         return count
 
 

@@ -7,7 +7,7 @@ import evstudio
 from evstudio import Events, InputError, Progress
 from evstudio.jobs.progress import Cancelled
 from evstudio.recordings.folders import user_folder
-from evstudio.recordings.formats import index_cache, scan
+from evstudio.recordings.formats import index_cache, reader, scan
 from evstudio.recordings.formats.clock import Clock
 from tests.samples import SMALL, random_events
 
@@ -33,7 +33,7 @@ def opened(request, tmp_path, monkeypatch):
 def assert_holds(recording, array):
     expected = Events(*(array[name] for name in "txyp"), SMALL)
     assert recording.events() == expected
-    assert Events.join(list(recording.chunks()), SMALL) == expected
+    assert Events.join(list(recording.chunks()), recording.sensor) == expected
     for t in [*expected.t[65_530:65_540], *expected.t[::37_777]]:
         assert recording.events(t, t + 3000) == expected.between(t, t + 3000)
         assert recording.index_of(t) == (expected.t < t).sum()
@@ -92,7 +92,7 @@ def test_rows_in_another_order_are_sorted_or_refused(tmp_path, monkeypatch):
 
 
 def test_a_preview_reads_the_beginning_until_the_index_is_cached(tmp_path, monkeypatch):
-    monkeypatch.setattr(scan, "PREVIEW_EVENTS", 1000)
+    monkeypatch.setattr(reader, "PREVIEW_EVENTS", 1000)
     monkeypatch.setattr(index_cache, "WORTH_KEEPING_EVENTS", 0)
     np.save(path := tmp_path / "a.npy", EVENTS.to_array())
     preview = evstudio.open(path, preview=True)
@@ -107,12 +107,35 @@ def test_a_preview_reads_the_beginning_until_the_index_is_cached(tmp_path, monke
 
 def test_the_cache_is_bounded_follows_the_file_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setattr(index_cache, "WORTH_KEEPING_EVENTS", 0)
-    monkeypatch.setattr(index_cache, "MAX_BYTES", 3000)
+    monkeypatch.setattr(index_cache, "MAX_BYTES", 5000)
     for count in (100, 200, 300, 400):
         np.save(path := tmp_path / "a.npy", EVENTS[:count].to_array())
         assert evstudio.open(path).count == count
     kept = list(user_folder("cache").iterdir())
-    assert 0 < sum(file.stat().st_size for file in kept) <= 3000
+    assert 0 < sum(file.stat().st_size for file in kept) <= 5000
     for file in kept:
         file.write_bytes(file.read_bytes()[:99])
     assert evstudio.open(path).events() == EVENTS[:400]
+
+
+def test_a_stray_first_time_does_not_shift_the_rest(opened):
+    array = EVENTS.to_array()
+    array["t"][0] = 10**12
+    recording = opened(array)
+    array["t"][0] = array["t"][1]
+    assert_holds(recording, array)
+
+
+def test_many_sparse_clips_in_a_row_are_resets():
+    clip = np.arange(0, 300_000, 20_000)
+    clock, t = Clock(), np.tile(clip, 5)
+    clock.mend(t)
+    assert t.tolist() == [(n * clip[-1] + time) for n in range(5) for time in clip]
+
+
+def test_events_off_a_stated_sensor_are_left_out(opened, tmp_path):
+    (tmp_path / "a.npy.meta.json").write_text('{"version": 1, "width": 39, "height": 30}')
+    array = EVENTS.to_array()
+    recording = opened(array)
+    assert_holds(recording, array[array["x"] < 39])
+    assert f"{(array['x'] == 39).sum():,} were left out" in recording.warnings[0]

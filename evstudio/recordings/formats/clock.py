@@ -11,6 +11,11 @@ from evstudio.recordings.formats.reader import MAX_STEP_BACK_US, MAX_TIME_US, Co
 MAX_GAP_AT_WRAP_US = 60_000_000
 """A step back is a wrap if that leaves a silence shorter than this, and otherwise a reset."""
 
+MAX_STRAYS = 1024
+"""The longest run of wrong times, as from a damaged sector, that is told from a reset."""
+
+RESTARTS = "has a clock that restarts ({:,}×): later times were shifted to follow on."
+
 _UNSET = -MAX_TIME_US
 _WRAPS, _RESETS, _STRAYS, _LATE = range(4)
 
@@ -38,35 +43,64 @@ class Clock:
 
     def mend(self, t: NDArray[np.int64], *others: NDArray[np.int64]) -> None:
         """Mend the events' times `t` in place, and those of `others` from the same stretch."""
-        before, raw = (self.offset, self.latest), t.copy() if any(map(len, others)) else None
-        gap = min(self.wrap_us // 2, MAX_GAP_AT_WRAP_US)
-        self.offset, self.latest = _mend(
-            t, self.offset, self.latest, self.wrap_us, gap, self.max_step_back_us, self._found
-        )
-        if raw is None:
-            return
-        for times in others:
-            if self.offset == before[0]:
-                times += self.offset
-            else:
-                # Each takes the offset of the event that is nearest on the file's clock.
-                order = raw.argsort(kind="stable")
-                later = raw[order].searchsorted(times).clip(1, max(len(raw) - 1, 1)) % len(raw)
-                pair = order[later - 1], order[later]
-                nearest = np.where(abs(raw[pair[0]] - times) <= abs(raw[pair[1]] - times), *pair)
-                times += t[nearest] - raw[nearest]
+        others = tuple(times for times in others if len(times))
+        offset, latest = self.offset, self.latest
+        if latest == _UNSET and len(t):
+            latest = self._first_time(t)
+        if _steady(t, latest - offset, self.max_step_back_us):
+            for times in (t, *others) if offset else ():
+                times += offset
+            self.latest = int(t[-1]) if len(t) else latest
+        else:
+            raw = np.append(latest - offset, t) if others else t
+            limits = self.wrap_us, self._gap_at_wrap_us, self.max_step_back_us
+            self.offset, self.latest = _mend(t, offset, latest, *limits, self._found)
+            for times in others:
+                same = self.offset == offset
+                times += offset if same else _shifts(times, raw, np.append(latest, t) - raw)
+        if self.wrap_us and latest != _UNSET:
+            # A frame can come after the wrap that it preceded, and a sample before any event does.
+            almost_a_period = self.wrap_us - self._gap_at_wrap_us // 8
+            for times in others:
+                times[times > self.latest + almost_a_period] -= self.wrap_us
+                times[times < latest - almost_a_period] += self.wrap_us
+
+    @property
+    def _gap_at_wrap_us(self) -> int:
+        return min(self.wrap_us // 2, MAX_GAP_AT_WRAP_US)
+
+    def _first_time(self, t: NDArray[np.int64]) -> int:
+        """The first event's, unless that alone is far ahead: it would take all others along."""
+        fall = int(t[0]) - int(t[min(1, len(t) - 1)])
+        wraps = 0 <= self.wrap_us - fall < self._gap_at_wrap_us
+        return int(t[int(fall > self.max_step_back_us and not wraps)])
 
     def notes(self) -> dict[str, str]:
         """What was done, by topic, in words that follow the file's name."""
         wraps, resets, strays, late = self._found.tolist()
         notes = {
             "wraps": wraps and f"has a clock that wraps round ({wraps:,}×): it was unwrapped.",
-            "resets": resets
-            and f"has a clock that restarts ({resets:,}×): later times were shifted to follow on.",
+            "resets": resets and RESTARTS.format(resets),
             "strays": strays and f"has stray times: {strays:,} events took their neighbour's.",
             "order": late and f"has steps back in time: {late:,} events were sorted into place.",
         }
         return {topic: note for topic, note in notes.items() if note}
+
+
+def _shifts(
+    times: NDArray[np.int64], raw: NDArray[np.int64], shifts: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """What to add to another stream's times, given the events' own times and what they got."""
+    stages = shifts[np.append(True, shifts[1:] != shifts[:-1])]
+    falls = np.append(0, np.cumsum(np.diff(times) < -MAX_STEP_BACK_US))
+    if falls[-1] + 1 == len(stages):
+        return stages.take(falls)
+    # The stream missed a stage, so each takes that of the event nearest on the file's clock.
+    order = raw.argsort(kind="stable")
+    later = raw[order].searchsorted(times).clip(1, len(raw) - 1)
+    pair = order[later - 1], order[later]
+    nearest = np.where(abs(raw[pair[0]] - times) <= abs(raw[pair[1]] - times), *pair)
+    return shifts.take(nearest)
 
 
 def sort_by_time(events: Columns) -> None:
@@ -87,31 +121,46 @@ def _mend(
     jitter: int,
     found: NDArray[np.int64],
 ) -> tuple[int, int]:
-    if latest == _UNSET and len(t):
-        latest = t[0] + offset
-    if _steady(t, latest - offset, jitter):
-        if offset:
-            t += offset
-        return offset, t[-1] if len(t) else latest
+    strays_end = 0
     for i in range(len(t)):
         now = t[i] + offset
         step = now - latest
-        if abs(step) > jitter:
-            following = t[i + 1] + offset if i + 1 < len(t) else now
+        if i < strays_end:
+            now = latest
+        elif abs(step) > jitter:
             if wrap and wrap - jitter <= step < wrap:
                 now -= wrap  # A late event from just before the last wrap.
             elif wrap and -jitter <= step + wrap < wrap_gap:
                 offset, now = offset + wrap, now + wrap
                 found[_WRAPS] += 1
-            elif following >= latest - jitter and (step < 0 or following < now - jitter):
-                now = latest
-                found[_STRAYS] += 1
-            elif step < 0:
-                offset, now = offset - step, latest
-                found[_RESETS] += 1
+            else:
+                strays_end = i + _count_strays(t[i:], latest - offset, jitter)
+                if strays_end > i:
+                    now = latest
+                    found[_STRAYS] += strays_end - i
+                elif step < 0:
+                    offset, now = offset - step, latest
+                    found[_RESETS] += 1
         found[_LATE] += now < latest
         t[i], latest = now, max(now, latest)
     return offset, latest
+
+
+@kernel
+def _count_strays(t: NDArray[np.int64], latest: int, jitter: int) -> int:
+    """How many times pass before the clock leaps back to `latest`, or 0 if it does not."""
+    away = abs(t[0] - latest)
+    leap, falls = max(jitter, min(away // 2, 1_000_000)), 0
+    for i in range(1, min(len(t), MAX_STRAYS + 1)):
+        # After a reset, too, the clock gets there in the end, but by small steps.
+        if -jitter <= t[i] - latest < leap // 2 and abs(t[i] - t[i - 1]) > leap:
+            # Damage is short, random or nearly constant. Times that rise for long are real.
+            if i < 4 or 4 * falls >= i or (falls == 0 and t[i - 1] - t[0] < away // 8):
+                return i
+            break
+        falls += t[i] < t[i - 1] - jitter
+    alone = len(t) > 1 and t[1] >= latest - jitter and (t[0] < latest or t[1] < t[0] - jitter)
+    return 1 if alone else 0
 
 
 @kernel

@@ -42,7 +42,7 @@ class Decoder(OpenFile, ABC):
 
     start: Place = (0,)
     sensor: Sensor | None = None
-    """None if neither the file nor the camera that it names gives the size."""
+    """None if neither the file nor a camera that it names gives the size, until the scan does."""
 
     wrap_us = 0
     """The period of a clock that wraps round, unless the decoder unwraps it itself."""
@@ -54,6 +54,10 @@ class Decoder(OpenFile, ABC):
     def frame(self, place: Place) -> Frame | None:
         """A frame that a piece announced, or None if it is damaged."""
         raise NotImplementedError
+
+    def sensor_around(self, width: int, height: int) -> Sensor:
+        """The sensor to assume if none is stated, and the events need this size."""
+        return Sensor(width, height, inferred=True)
 
     def fraction(self, place: Place) -> float:
         """How much of the file lies before a place."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,25 +19,31 @@ from evstudio.recordings.safe_files import whole_file
 
 MAX_BYTES = 512 * 2**20
 WORTH_KEEPING_EVENTS = 2**22
+"""An index is kept for so many events, or for a file of 16 bytes for each of them."""
 
 Arrays = Mapping[str, NDArray[Any]]
 
 
 def load(source: OpenFile) -> Arrays | None:
     """The arrays kept for this file, if any. The warnings kept with them go to `source`."""
+    if source.file.size < WORTH_KEEPING_EVENTS:
+        return None  # Looking would take a good part of the time that reading does.
     try:
         path = _path(source)
         with np.load(path) as stored:
             arrays = dict(stored)
         source.warnings.update(json.loads(str(arrays.pop("warnings"))))
-        path.touch()
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+    except (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile):
         return None
+    with suppress(OSError):
+        os.utime(path)
     return arrays
 
 
-def store(source: OpenFile, arrays: Arrays) -> None:
+def store(source: OpenFile, arrays: Arrays, events: int) -> None:
     """Keep the arrays, and drop the least recently used ones beyond `MAX_BYTES`."""
+    if max(events, source.file.size // 16) < WORTH_KEEPING_EVENTS:
+        return
     with suppress(OSError):  # Without a cache, opening is only slower.
         path = _path(source)
         content: dict[str, Any] = {"warnings": json.dumps(source.warnings), **arrays}

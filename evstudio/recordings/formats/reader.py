@@ -23,7 +23,8 @@ BLOCK_EVENTS = 2**16
 """The size to aim for: a block decodes in about a millisecond, which dwarfs the cost of a call."""
 
 PREVIEW_EVENTS = 2**21
-"""A preview ends once it holds so many events."""
+PREVIEW_BYTES = 64 * 2**20
+"""A preview ends once it holds so many events, or some events and so much of the file."""
 
 MAX_TIME_US = 2**62
 MAX_STEP_BACK_US = 10_000
@@ -53,6 +54,19 @@ class Columns(NamedTuple):
     def copy(self) -> "Columns":
         return Columns(self.t.copy(), self.x.copy(), self.y.copy(), self.p.copy())
 
+    def keep_on(self, sensor: Sensor) -> "Columns":
+        """Move the events that lie on the sensor to the front, and give that part."""
+        inside = (self.x < sensor.width) & (self.y < sensor.height)
+        count = int(np.count_nonzero(inside))
+        if count < len(inside):
+            for column in self:
+                column[:count] = column[inside]
+        return self.part(0, count)
+
+
+def fills_preview(events: int, file_bytes: float) -> bool:
+    return events >= PREVIEW_EVENTS or (events > 0 and file_bytes >= PREVIEW_BYTES)
+
 
 class BlockIndex:
     """Block `i` holds the events numbered `starts[i]` up to `starts[i + 1]`.
@@ -74,6 +88,9 @@ class BlockIndex:
         first = 0 if start is None else int(self.t_last.searchsorted(start))
         last = len(self.t_first) if stop is None else int(self.t_first.searchsorted(stop))
         return range(first, max(first, last))
+
+    def overlaps(self, block: int) -> bool:
+        return len(self.with_overlapping(range(block, block + 1))) > 1
 
     def with_overlapping(self, blocks: range) -> range:
         """These blocks, and the neighbours that must be sorted together with them."""
@@ -146,6 +163,11 @@ class Reader(OpenFile, ABC):
     @abstractmethod
     def decode(self, block: int, into: Columns) -> int:
         """Fill in the block's events and return their number, which damage may have lowered."""
+
+    def warn_outside(self, count: int) -> None:
+        sensor = self.meta.applied_to(self.sensor)
+        size = f"{sensor.width}×{sensor.height}"
+        self.warn("outside", f"has events outside its {size} sensor: {count:,} were left out.")
 
     @cached_property
     def frame_times(self) -> NDArray[np.int64]:

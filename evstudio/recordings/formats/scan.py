@@ -1,5 +1,7 @@
 """One pass over a file without an index, which notes where each piece begins and what it holds."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,17 +10,22 @@ from evstudio.jobs.progress import Progress
 from evstudio.recordings.events import EVENT_DTYPE
 from evstudio.recordings.formats.clock import Clock
 from evstudio.recordings.formats.decoder import Decoder, Piece, Place
-from evstudio.recordings.formats.reader import MAX_TIME_US, PREVIEW_EVENTS, Columns
+from evstudio.recordings.formats.reader import MAX_TIME_US, Columns, fills_preview
 from evstudio.recordings.sensor import MAX_SIDE_PX
 
 HELD_EVENTS = 256 * 2**20 // EVENT_DTYPE.itemsize
 """A file of up to so many events stays in memory, rather than being decoded a second time."""
+
+KEPT_SAMPLES = 2**19
+"""So many IMU samples and triggers are kept in the index. With more, pieces are read again."""
 
 OFFSET, LATEST, EVENTS, IMU, TRIGGERS, PLACE = 0, 1, 2, 5, 8, 11
 """The columns of a piece's row: the clock before it; the count, earliest and latest time of its
 events, IMU samples and triggers; and its place."""
 
 _MAX_RESETS = 200
+_EVENTS_PER_RESET = 1000
+"""With fewer events than this to each, the falls in time are not resets."""
 
 
 class Unordered(Exception):
@@ -29,45 +36,74 @@ class Scan:
     """`arrays` is the index. `held` is all the events, as decoded, if they fitted."""
 
     def __init__(self, decoder: Decoder, clock: Clock, progress: Progress, preview: bool) -> None:
-        self._file_bytes = decoder.file.size
-        self._arena: Columns | None = None
-        self._holding = True
         self.count = 0
-        rows, frames = [], []
-        extent = np.zeros(3, np.int64)
+        self._done = 0.0
+        self._arena = Columns.empty(0)
+        self._holding = True
+        # Events in no order can only be sorted in memory, however bad the first guess looks.
+        self._must_hold = clock.max_step_back_us > MAX_TIME_US
+        rows, frames, imu, triggers = [], [], [], []
+        sample_count, extent = 0, np.zeros(3, np.int64)
         place: Place | None = decoder.start
-        while place is not None and not (preview and self.count >= PREVIEW_EVENTS):
-            progress.report(decoder.fraction(place))
-            before = clock.offset, clock.latest
+        while place is not None:
+            self._done = decoder.fraction(place)
+            if preview and fills_preview(self.count, self._done * decoder.file.size):
+                break
+            progress.report(self._done)
+            before, late = (clock.offset, clock.latest), clock.late
             piece = decoder.read(place, self._room)
             events, frame_times = piece.events, mend_times(piece, clock)
             _widen(events.x, events.y, MAX_SIDE_PX, extent)
-            streams = (events.t, piece.imu["t"], piece.triggers["t"])
-            rows.append((*before, *(n for t in streams for n in _span(t)), *place))
+            spans = (*_span(piece.imu["t"]), *_span(piece.triggers["t"]))
+            rows.append((*before, *_span(events.t, clock.late == late), *spans, *place))
             frames += [(t, *at) for t, (_, at) in zip(frame_times, piece.frames, strict=True)]
             self.count += len(events.t)
-            if clock.resets > _MAX_RESETS:
+            sample_count += len(piece.imu) + len(piece.triggers)
+            if sample_count <= KEPT_SAMPLES:
+                imu.append(piece.imu)
+                triggers.append(piece.triggers)
+            if clock.resets > _MAX_RESETS + self.count // _EVENTS_PER_RESET:
                 raise Unordered
             place = piece.next
-        if clock.resets >= 10 and self.count < 1000 * clock.resets:
+        if clock.resets >= 10 and self.count < _EVENTS_PER_RESET * clock.resets:
             raise Unordered
         self.partial = place is not None
-        self.held = self._arena.part(0, self.count) if self._holding and self._arena else None
-        self.arrays = {
+        self.held = self._arena.part(0, self.count) if self._holding else None
+        self.arrays: dict[str, NDArray[Any]] = {
             "pieces": np.array(rows, np.int64),
             "frames": np.array(sorted(frames) or np.empty((0, 1)), np.int64),
             "extent": extent,
         }
+        if sample_count <= KEPT_SAMPLES:
+            self.arrays |= {"imu": in_order(imu), "triggers": in_order(triggers)}
 
     def _room(self, count: int) -> Columns:
-        if self._arena is None:
-            # Memory that is never written to costs nothing.
-            self._arena = Columns.empty(min(HELD_EVENTS, 4 * (self._file_bytes + count)))
-        if self._holding and self.count + count <= len(self._arena.t):
+        if self._holding and self.count + count > len(self._arena.t):
+            self._grow(self.count + count)
+        if self._holding:
             return self._arena.part(self.count, self.count + count)
-        if self._holding or count > len(self._arena.t):
-            self._holding, self._arena = False, Columns.empty(count)
+        if count > len(self._arena.t):
+            self._arena = Columns.empty(count)
         return self._arena.part(0, count)
+
+    def _grow(self, needed: int) -> None:
+        """Make room for as many events as the file seems to hold, or stop holding them."""
+        likely = int(self.count / self._done) if self._done else 0
+        if needed > HELD_EVENTS or (likely > 2 * HELD_EVENTS and not self._must_hold):
+            self._holding, self._arena = False, Columns.empty(0)
+            return
+        size = max(needed, 2 * self.count, likely + likely // 4)
+        # Growing takes both arenas at once. Memory that is never written to costs nothing.
+        larger = Columns.empty(HELD_EVENTS if size > HELD_EVENTS // 4 else size)
+        larger.part(0, self.count).copy_from(self._arena.part(0, self.count))
+        self._arena = larger
+
+
+def in_order(parts: list[NDArray[np.void]]) -> NDArray[np.void]:
+    """IMU samples or triggers, joined and sorted. There must be a part, if only an empty one."""
+    # NumPy's own joining compares the fields of each part, and copies them one by one.
+    samples = np.frombuffer(b"".join(part.tobytes() for part in parts), parts[0].dtype)
+    return samples.take(samples["t"].argsort(kind="stable"))
 
 
 def mend_times(piece: Piece, clock: Clock) -> NDArray[np.int64]:
@@ -77,8 +113,10 @@ def mend_times(piece: Piece, clock: Clock) -> NDArray[np.int64]:
     return frame_times
 
 
-def _span(t: NDArray[np.int64]) -> tuple[int, int, int]:
-    return (len(t), int(t.min()), int(t.max())) if len(t) else (0, MAX_TIME_US, -MAX_TIME_US)
+def _span(t: NDArray[np.int64], rising: bool = False) -> tuple[int, int, int]:
+    if not len(t):
+        return 0, MAX_TIME_US, -MAX_TIME_US
+    return (len(t), int(t[0]), int(t[-1])) if rising else (len(t), int(t.min()), int(t.max()))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Any `Decoder` as a `Reader`, through an index of its pieces."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +11,13 @@ from evstudio.jobs.progress import Progress
 from evstudio.recordings.formats import index_cache
 from evstudio.recordings.formats.clock import Clock, sort_by_time
 from evstudio.recordings.formats.decoder import Decoder, Piece, Room
-from evstudio.recordings.formats.reader import MAX_TIME_US, BlockIndex, Columns, Reader
+from evstudio.recordings.formats.reader import (
+    BLOCK_EVENTS,
+    MAX_TIME_US,
+    BlockIndex,
+    Columns,
+    Reader,
+)
 from evstudio.recordings.formats.scan import (
     EVENTS,
     HELD_EVENTS,
@@ -21,9 +28,10 @@ from evstudio.recordings.formats.scan import (
     TRIGGERS,
     Scan,
     Unordered,
+    in_order,
     mend_times,
 )
-from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
+from evstudio.recordings.sensor import MAX_SIDE_PX
 from evstudio.recordings.streams import IMU_DTYPE, TRIGGER_DTYPE, Frame
 
 
@@ -38,34 +46,42 @@ class ScannedReader(Reader):
     def survey(self, progress: Progress, preview: bool) -> None:
         arrays = index_cache.load(self) or self._scan(progress, preview)
         self._pieces, self._frames = arrays["pieces"], arrays["frames"]
+        self._kept = {IMU: arrays.get("imu"), TRIGGERS: arrays.get("triggers")}
         self._blocks = self._pieces[self._pieces[:, EVENTS] > 0]
         counts, earliest, latest = self._blocks[:, EVENTS:IMU].T
         self.index = BlockIndex(np.append(0, counts.cumsum()), earliest, latest)
 
         x_max, y_max, any_max = arrays["extent"].tolist()
-        self.sensor = self._decoder.sensor or Sensor(x_max + 1, y_max + 1, inferred=True)
+        self.sensor = self._decoder.sensor or self._decoder.sensor_around(x_max + 1, y_max + 1)
+        self._decoder.sensor = self.sensor
         used = self.meta.applied_to(self.sensor)
-        if x_max >= used.width or y_max >= used.height or any_max >= MAX_SIDE_PX:
-            self.held = None  # Decoding block by block leaves out what lies off the sensor.
+        inside = x_max < used.width and y_max < used.height and any_max < MAX_SIDE_PX
+        if self.held and not inside:
+            self.held = self.held.keep_on(used)
+            t = self.held.t
+            self.warn_outside(int(counts.sum()) - len(t))
+            starts = np.append(np.arange(0, len(t), BLOCK_EVENTS), len(t))
+            self.index = BlockIndex(starts, t[starts[:-1]], t[starts[1:] - 1])
 
     def _scan(self, progress: Progress, preview: bool) -> index_cache.Arrays:
-        in_order = True
         try:
-            scan = Scan(self._decoder, self._clock, progress, preview)
+            scan, ordered = Scan(self._decoder, self._clock, progress, preview), True
         except Unordered:
-            in_order, self._clock = False, Clock(max_step_back_us=2 * MAX_TIME_US - 1)
+            ordered = False
+        if not ordered:  # Within `except`, the first scan's events would still take up memory.
+            self._clock = Clock(max_step_back_us=2 * MAX_TIME_US - 1)
             scan = Scan(self._decoder, self._clock, progress, preview=False)
             if scan.held is None:
                 raise self.error(
                     f"is not in time order, and has more than the {HELD_EVENTS:,} events that "
                     "can be sorted."
-                ) from None
+                )
         self.partial, self.held = scan.partial, scan.held
         self.warnings.update(self._clock.notes())
         if self.held and self._clock.late:
             sort_by_time(self.held)
-        if in_order and not scan.partial and scan.count >= index_cache.WORTH_KEEPING_EVENTS:
-            index_cache.store(self, scan.arrays)
+        if ordered and not scan.partial:
+            index_cache.store(self, scan.arrays, scan.count)
         return scan.arrays
 
     def decode(self, block: int, into: Columns) -> int:
@@ -107,14 +123,16 @@ class ScannedReader(Reader):
     def _samples(
         self, column: int, dtype: np.dtype[np.void], start: int, stop: int
     ) -> NDArray[np.void]:
-        rows = self._pieces
-        found = [np.empty(0, dtype)]
-        for row in rows[(rows[:, column + 1] < stop) & (rows[:, column + 2] >= start)]:
-            piece = self._read(row, Columns.empty)
-            found.append(piece.imu if column == IMU else piece.triggers)
-        samples = np.concatenate(found)
-        samples = samples[(start <= samples["t"]) & (samples["t"] < stop)]
-        return samples[samples["t"].argsort(kind="stable")]
+        samples = self._kept[column]
+        if samples is None:
+            rows = self._pieces
+            found = [np.empty(0, dtype)]
+            for row in rows[(rows[:, column + 1] < stop) & (rows[:, column + 2] >= start)]:
+                piece = self._read(row, Columns.empty)
+                found.append(piece.imu if column == IMU else piece.triggers)
+            samples = in_order(found)
+        first, last = (bisect_left(samples["t"], t) for t in (start, stop))
+        return samples[first:last].copy()
 
     def close(self) -> None:
         self._decoder.close()

@@ -9,11 +9,13 @@ import pytest
 import zstandard
 
 import evstudio
-from evstudio import Events, InputError
+from evstudio import Events, InputError, Progress
+from evstudio.recordings.formats import index_cache, reader
 from evstudio.recordings.formats.aedat4 import compression, header, packets
+from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from tests.recordings.formats.by_dv import write_with_dv
 from tests.recordings.takes import contents, random_batches, write_take
-from tests.samples import SMALL, random_chunks, random_events
+from tests.samples import SMALL, random_chunks, random_events, saved
 
 BATCHES = random_batches()
 
@@ -131,10 +133,53 @@ def test_a_packet_with_a_stray_time_is_dropped(stray, path):
     assert "could not be read" in recording.warnings[0]
 
 
-def test_a_clock_that_restarts_is_refused(path):
-    starts = [1_000_000, 1_000_100, 1_000_200, 0, 100, 200]
-    with pytest.raises(InputError, match="not in time order"):
-        evstudio.open(unindexed(path, map(packet_at, starts)))
+@pytest.mark.parametrize("finalise", [True, False])
+def test_every_stream_follows_on_after_the_clock_restarts(finalise, path):
+    first, second = random_batches(start=500_000), random_batches(start=0, seed=50)
+    with Aedat4Writer(path, SMALL, True, True, True) as writer:
+        for batch in first + second:
+            writer._t_last = None  # It would refuse them.
+            writer.write(batch)
+    path.write_bytes(path.read_bytes()[: None if finalise else -9])
+    shift = int(first[-1].events.t[-1] - second[0].events.t[0])
+    expected = first + random_batches(start=shift, seed=50)
+    recording = evstudio.open(path)
+    assert contents(recording.batches()) == contents(expected)
+    assert "restarts (1×)" in recording.warnings[0]
+    assert len(recording.warnings) == (1 if finalise else 2)
+
+
+@pytest.mark.parametrize("padding", [0, 500_000])
+@pytest.mark.parametrize("kind", ["NONE", "LZ4", "ZSTD", "ours"])
+def test_the_start_of_a_cut_off_packet_is_read(kind, padding, path):
+    events = random_events(16_000 if kind == "ours" else 30_000)
+    if kind == "ours":
+        saved(events, path)
+    else:
+        write_with_dv(path, [events.to_array().tolist()], kind)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4] + bytes(padding))
+    recording = evstudio.open(path)
+    assert len(events) // 2 < recording.count < len(events)
+    assert recording.events() == events[: recording.count]
+    assert len(recording.warnings) == 1
+
+
+def test_a_walk_shows_progress_gives_a_preview_and_is_cached(path, monkeypatch):
+    monkeypatch.setattr(reader, "PREVIEW_EVENTS", 1000)
+    monkeypatch.setattr(index_cache, "WORTH_KEEPING_EVENTS", 0)
+    write_take(path, BATCHES, finalise=False)
+    preview = evstudio.open(path, preview=True)
+    assert preview.partial
+    assert preview.events() == events_of(BATCHES[:2])
+    reports = []
+    progress = Progress(lambda fraction, _: reports.append(fraction))
+    whole = evstudio.open(path, progress=progress)
+    assert reports == sorted(reports)
+    assert reports[-1] > 0.9
+    reports.clear()
+    again = evstudio.open(path, progress=progress, preview=True)
+    assert (again.partial, again.warnings, reports) == (False, whole.warnings, [])
+    assert contents(again.batches()) == contents(BATCHES)
 
 
 def test_lz4_frames_of_unlike_kinds(path):

@@ -1,12 +1,16 @@
 """Files that other programs wrote."""
 
+from itertools import pairwise
+
 import dv_processing as dv
 import numpy as np
 import pytest
 
 import evstudio
-from evstudio import InputError, Sensor
+from evstudio import Events, InputError, Sensor
 from evstudio.recordings.formats.aedat4.header import NO_INDEX, pack_header
+from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
+from evstudio.recordings.streams import Batch
 from tests.recordings.formats.by_dv import read_with_dv, write_with_dv
 from tests.recordings.takes import contents
 from tests.samples import SMALL, random_chunks, random_events
@@ -77,8 +81,27 @@ def test_frames_become_8_bit_grey_or_rgb(tmp_path):
 def test_small_steps_back_keep_every_event(tmp_path):
     rows = [(t, 1, 2, True) for t in (100, 90, 120, 118, 130, 125)]
     recording = evstudio.open(write_with_dv(tmp_path / "a.aedat4", [rows, [(140, 1, 2, True)]]))
-    assert recording.events().t.tolist() == [100, 100, 118, 120, 125, 130, 140]
+    assert recording.events().t.tolist() == [90, 100, 118, 120, 125, 130, 140]
     assert "sorted" in recording.warnings[0]
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+def test_late_events_at_the_edges_of_packets_keep_their_times(indexed, tmp_path):
+    chunks = [chunk.to_array() for chunk in random_chunks(random_events(300_000), pieces=200)]
+    chunks = [chunk for chunk in chunks if len(chunk)]
+    for before, after in pairwise(chunks):
+        before[-1], after[0] = after[min(40, len(after) - 1)].copy(), before[-1].copy()
+    path = tmp_path / "a.aedat4"
+    with Aedat4Writer(path, SMALL) as writer:
+        for chunk in chunks:
+            writer._t_last = None  # It would refuse them.
+            writer.write(Batch(Events.trusted(*(chunk[name] for name in "txyp"), SMALL)))
+    path.write_bytes(path.read_bytes()[: None if indexed else -9])
+    t = np.sort(np.concatenate(chunks)["t"])
+    recording = evstudio.open(path)
+    assert np.array_equal(recording.events().t, t)
+    assert np.array_equal(recording.events(t[0], t[-1] + 1).t, t)
+    assert np.array_equal(np.concatenate([chunk.t for chunk in recording.chunks()]), t)
 
 
 def test_events_off_the_sensor_are_left_out(tmp_path):
@@ -89,7 +112,7 @@ def test_events_off_the_sensor_are_left_out(tmp_path):
     assert "3 were left out" in recording.warnings[0]
 
 
-def test_of_two_cameras_the_first_is_read(tmp_path):
+def test_a_choice_of_two_cameras(tmp_path):
     configs = (dv.io.MonoCameraWriter.DAVISConfig(name, (40, 30)) for name in ("left", "right"))
     writer = dv.io.StereoCameraWriter(str(tmp_path / "a.aedat4"), *configs)
     for x, camera in enumerate([writer.left, writer.right]):
@@ -101,7 +124,12 @@ def test_of_two_cameras_the_first_is_read(tmp_path):
     recording = evstudio.open(tmp_path / "a.aedat4")
     assert recording.events().x.tolist() == [0]
     assert len(recording.frame_times) == 0
-    assert "only the first (left)" in recording.warnings[0]
+    assert "left is read (--stream chooses right)" in recording.warnings[0]
+    right = evstudio.open(tmp_path / "a.aedat4", stream="right")
+    assert (right.events().x.tolist(), right.frame_times.tolist()) == ([1], [10])
+    assert (right.streams, right.sensor.name, right.warnings) == (("right", "left"), "right", [])
+    with pytest.raises(InputError, match="choose from left, right"):
+        evstudio.open(tmp_path / "a.aedat4", stream="middle")
 
 
 def test_a_file_by_faery(tmp_path):
@@ -137,7 +165,7 @@ def test_colour_as_dv_numbers_it(number, layout, tmp_path):
         (b"sizeX", b"other", "size"),
         (b">EVTS<", b">BBOX<", "no stream of events"),
         (b"</dv>", b"</vd>", "header is damaged"),
-        (b"DAT4.0", b"DAT2.0", "not an AEDAT 4"),
+        (b"DAT4.0", b"DAT9.0", "is AEDAT 9.0"),
     ],
 )
 def test_a_header_that_cannot_be_used(old, new, message, tmp_path):

@@ -39,6 +39,18 @@ class Compression(IntEnum):
             raise Damaged
         return buffer
 
+    def unpack_start(self, packed: bytes) -> bytes:
+        """As much of a cut-off packet's flatbuffer as its whole blocks hold."""
+        if self is Compression.NONE:
+            return packed
+        try:
+            if self < Compression.ZSTD:
+                return _expand_lz4(packed, MAX_PACKET_BYTES)[0]
+            stream = zstandard.ZstdDecompressor().stream_reader(packed)
+            return stream.read(min(MAX_PACKET_BYTES, _LZ4_MAX_RATIO * len(packed)))
+        except (RuntimeError, zstandard.ZstdError) as error:
+            raise Damaged from error
+
     def unpack_all(self, packets: Sequence[Packed], limit: int) -> bytes:
         """Several packets' flatbuffers, end to end."""
         head = bytes(packets[0][:_LZ4_HEAD_BYTES])
@@ -62,16 +74,22 @@ class Compression(IntEnum):
             return bytes(packed)
         try:
             if self < Compression.ZSTD:
-                limit = min(limit, _LZ4_MAX_RATIO * len(packed))
-                context = lz4.frame.create_decompression_context()
-                buffer, _, whole = lz4.frame.decompress_chunk(context, packed, max_length=limit + 1)
+                buffer, whole = _expand_lz4(packed, limit)
                 if whole:
-                    return bytes(buffer)
+                    return buffer
             elif limit > 0 and zstandard.frame_content_size(packed) <= limit:
                 return zstandard.ZstdDecompressor().decompress(packed, max_output_size=limit)
         except (RuntimeError, zstandard.ZstdError) as error:
             raise Damaged from error
         raise Damaged
+
+
+def _expand_lz4(packed: Packed, limit: int) -> tuple[bytes, bool]:
+    """The content, and whether the frame has ended."""
+    limit = min(limit, _LZ4_MAX_RATIO * len(packed))
+    context = lz4.frame.create_decompression_context()
+    buffer, _, whole = lz4.frame.decompress_chunk(context, packed, max_length=limit + 1)
+    return buffer, whole
 
 
 def pack(buffer: Packed) -> bytes:

@@ -33,14 +33,18 @@ class Stream:
     kind: bytes
     info: dict[str, str]
 
+    @property
+    def source(self) -> str:
+        """The camera's name."""
+        return self.info.get("source", "")
+
     def sensor(self) -> Sensor:
-        name = self.info.get("source", "")
         stated = [layout for layout in COLOUR_LAYOUTS if layout == self.info.get("colourLayout")]
         return Sensor(
             int(self.info["sizeX"]),
             int(self.info["sizeY"]),
             stated[0] if stated else _DV_COLOUR_FILTERS.get(self.info.get("colorFilter", "")),
-            "" if name == _UNNAMED else name,
+            "" if self.source == _UNNAMED else self.source,
             inferred=self.info.get("sizeInferred") == "true",
             simulated=self.info.get("simulated") == "true",
         )
@@ -57,7 +61,7 @@ class Header:
 def read_header(file: FileBytes) -> Header:
     start = file.read(0, len(MAGIC) + 4)
     if not start.startswith(MAGIC):
-        raise InputError(f"{file.name} is not an AEDAT 4 file: it does not start like one.")
+        raise InputError(f"{file.name} cannot be read: its AEDAT 4 header is damaged.")
     size = 4 + int.from_bytes(start[len(MAGIC) :], "little")
     if size > MAX_HEADER_BYTES:
         raise InputError(

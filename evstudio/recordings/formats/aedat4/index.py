@@ -1,8 +1,6 @@
-"""Where the packets lie and what times they hold: from the file's index, or by walking them."""
+"""The index at the file's end: where the packets lie, and what times they hold."""
 
-import re
 import struct
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +9,27 @@ from evstudio.jobs.kernels import kernel
 from evstudio.recordings.formats.aedat4.compression import MAX_PACKET_BYTES
 from evstudio.recordings.formats.aedat4.flat import Damaged, pack_tables, unpack_tables
 from evstudio.recordings.formats.aedat4.header import Header
-from evstudio.recordings.formats.aedat4.packets import EVENT_BYTES, EVENTS, KINDS, packet_times
+from evstudio.recordings.formats.aedat4.packets import EVENT_BYTES
 from evstudio.recordings.formats.file_bytes import FileBytes
-from evstudio.recordings.formats.reader import MAX_STEP_BACK_US, MAX_TIME_US
+from evstudio.recordings.formats.reader import MAX_TIME_US
 
 PACKET_HEAD = struct.Struct("<ii")
 """A packet's stream and size."""
 
-OFFSET, STREAM, SIZE, COUNT, T_FIRST, T_LAST = range(6)
+OFFSET, STREAM, SIZE, COUNT, T_FIRST, T_LAST, SHIFT = range(7)
 Entries = NDArray[np.int64]
-"""One row for each packet, with the columns above. `OFFSET` lies just past the packet's head."""
+"""One row for each packet, with the columns above. `OFFSET` lies just past the packet's head, and
+`SHIFT` is what has been added to its times since the clock restarted."""
 
 MAX_INDEX_BYTES = 2**30
 
 _SCHEMA = np.dtype([(name, "<i8") for name in ("offset", "head", "count", "t_first", "t_last")])
 _HEAD_BYTES = PACKET_HEAD.size
 _MAX_ITEMS_PER_BYTE = 64
-_SEARCH_BYTES = 2**16
 
 
 def pack_index(entries: Entries) -> bytes:
+    """Takes the columns up to `T_LAST`."""
     rows = np.delete(entries, SIZE, axis=1)
     rows[:, STREAM] |= entries[:, SIZE] << 32
     return pack_tables(b"FTAB", np.ascontiguousarray(rows).view(_SCHEMA).ravel())
@@ -43,7 +42,7 @@ def read_index(file: FileBytes, header: Header) -> Entries:
     limit = min(MAX_INDEX_BYTES, 16 * file.size)
     buffer = header.compression.unpack(file.read(header.index_start, limit), limit)
     rows = unpack_tables(buffer, b"FTAB", _SCHEMA).view(np.int64).reshape(-1, 5)
-    entries = np.empty((len(rows), 6), np.int64)
+    entries = np.zeros((len(rows), SHIFT + 1), np.int64)
     order = rows[:, OFFSET].argsort(kind="stable")
     if _place(rows, order, header.packets_start, entries) != header.index_start:
         raise Damaged
@@ -75,7 +74,7 @@ def _place(rows: NDArray[np.int64], order: NDArray[np.intp], at: int, entries: E
 def group(entries: Entries, block_events: int) -> tuple[NDArray[np.int64], ...]:
     """Cut a stream into blocks of like size, an even number of them, so that cores finish together.
 
-    Returns the blocks' bounds in packets and in events, and their first and last times.
+    Returns the blocks' bounds in packets and in events, and their earliest and latest times.
     """
     total = entries[:, COUNT].sum()
     wanted = 2 * (total // (2 * block_events) + 1)
@@ -85,8 +84,8 @@ def group(entries: Entries, block_events: int) -> tuple[NDArray[np.int64], ...]:
     for packet in range(len(entries)):
         events += entries[packet, COUNT]
         if events - entries[packet, COUNT] / 2 >= total / wanted * (blocks + 1) or events == total:
-            t_first[blocks] = entries[bounds[blocks], T_FIRST]
-            t_last[blocks] = entries[packet, T_LAST]
+            t_first[blocks] = entries[bounds[blocks] : packet + 1, T_FIRST].min()
+            t_last[blocks] = entries[bounds[blocks] : packet + 1, T_LAST].max()
             blocks += 1
             bounds[blocks], starts[blocks] = packet + 1, events
     return bounds[: blocks + 1], starts[: blocks + 1], t_first[:blocks], t_last[:blocks]
@@ -105,67 +104,3 @@ def runs(entries: Entries, max_gap: int) -> tuple[NDArray[np.int64], NDArray[np.
         stretches[run] = start, stop - start
         places[packet] = run, offset - start, stop - start
     return stretches[: run + 1], places
-
-
-def walk(file: FileBytes, header: Header) -> Iterator[tuple[int, ...]]:
-    """The entry of each intact packet, found by decoding it. After damage, finds the next one."""
-    kinds = {stream.number: stream.kind for stream in header.streams}
-    at = header.packets_start
-    # Without this, a file full of false starts would be read again for each of them.
-    bytes_to_waste = 4 * file.size + 2**20
-    while at + _HEAD_BYTES < file.size and bytes_to_waste > 0:
-        stream, size = PACKET_HEAD.unpack(file.read(at, _HEAD_BYTES).ljust(_HEAD_BYTES, b"\0"))
-        offset = at + _HEAD_BYTES
-        if stream in kinds and 0 < size <= min(MAX_PACKET_BYTES, file.size - offset):
-            try:
-                contents = _contents(
-                    kinds[stream], header.compression.unpack(file.read(offset, size))
-                )
-            except Damaged:
-                bytes_to_waste -= size
-            else:
-                yield offset, stream, size, *contents
-                at = offset + size
-                continue
-        at = _next_packet(file, header, at + 1)
-        bytes_to_waste -= 1024
-
-
-def _contents(kind: bytes, buffer: bytes) -> tuple[int, int, int]:
-    """A packet's count, first time and last time."""
-    t = packet_times(kind, buffer) if kind in KINDS else np.empty(0, np.int64)
-    if not len(t):
-        return 0, 0, 0
-    if kind == EVENTS and (np.maximum.accumulate(t) - t).max() > MAX_STEP_BACK_US:
-        raise Damaged
-    return len(t), int(t.min()), int(t.max())
-
-
-def _next_packet(file: FileBytes, header: Header, at: int) -> int:
-    """The next place from `at` on that looks like a packet's head, or the file's end."""
-    if magic := header.compression.magic:
-        pattern, lead = re.escape(magic), _HEAD_BYTES
-    else:
-        pattern, lead = b"|".join(KINDS), _HEAD_BYTES + 8
-    for start in range(at, file.size, _SEARCH_BYTES):
-        if found := re.search(pattern, file.read(start + lead, _SEARCH_BYTES + 3)):
-            return start + found.start()
-    return file.size
-
-
-def steps_back(entries: Entries) -> NDArray[np.intp]:
-    """The places of one stream's packets after which, or in which, time steps back too far."""
-    times = entries[:, T_FIRST : T_LAST + 1].ravel()
-    return np.flatnonzero(times[:-1] - times[1:] > MAX_STEP_BACK_US) // 2
-
-
-def without_strays(entries: Entries) -> Entries:
-    """Drop each packet whose times are out of line while its two neighbours agree."""
-    strays = []
-    for place in steps_back(entries).tolist():
-        for suspect in (place, place + 1):
-            neighbours = [n for n in (suspect - 1, suspect + 1) if 0 <= n < len(entries)]
-            if not len(steps_back(entries[neighbours])):
-                strays.append(suspect)
-                break
-    return np.delete(entries, strays, axis=0)

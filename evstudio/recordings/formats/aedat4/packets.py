@@ -20,7 +20,6 @@ EVENTS, FRAMES, IMU, TRIGGERS = KINDS = b"EVTS", b"FRME", b"IMUS", b"TRIG"
 NAMES = {EVENTS: "events", FRAMES: "frames", IMU: "imu", TRIGGERS: "triggers"}
 
 EVENT_BYTES = 16
-_EVENT = np.dtype([("t", "<i8"), ("x", "<u2"), ("y", "<u2"), ("p", "?")], align=True)
 _EVENTS_IDENTIFIER = int.from_bytes(EVENTS, "little")
 
 SAMPLE_DTYPES = {IMU: IMU_DTYPE, TRIGGERS: TRIGGER_DTYPE}
@@ -37,31 +36,68 @@ _FRAME_FORMATS = {0: (1, 1), 16: (3, 1), 24: (4, 1), 2: (1, 2), 18: (3, 2), 26: 
 """OpenCV's type numbers, with their channels and their bytes to a sample."""
 
 
-def packet_times(kind: bytes, buffer: bytes) -> NDArray[np.int64]:
-    """The time of each item in a packet."""
-    t: NDArray[np.int64]
+def contents(kind: bytes, buffer: bytes) -> tuple[int, int, int]:
+    """A packet's count, earliest time and latest time."""
     if kind == EVENTS:
         start, count = find_list(np.frombuffer(buffer, np.uint8), EVENT_BYTES)
         if buffer[8:12] != EVENTS or count < 0:
             raise Damaged
-        t = np.frombuffer(buffer, _EVENT, count, start)["t"]
+        earliest, latest, step_back = _span(np.frombuffer(buffer, np.int64, 2 * count, start))
+        if step_back > MAX_STEP_BACK_US:
+            raise Damaged
     elif kind == FRAMES:
-        t = np.array([unpack_frame(buffer).t])
+        count, earliest = 1, unpack_frame(buffer).t
+        latest = earliest
     else:
-        t = unpack_samples(kind, buffer)["t"]
-    if len(t) and (t.min() <= -MAX_TIME_US or t.max() >= MAX_TIME_US):
+        t = unpack_samples(kind, buffer)["t"].tolist() if kind in KINDS else []
+        count, earliest, latest = len(t), min(t, default=0), max(t, default=0)
+    if earliest <= -MAX_TIME_US or latest >= MAX_TIME_US:
         raise Damaged
-    return t
+    return count, earliest, latest
+
+
+@kernel
+def _span(words: NDArray[np.int64]) -> tuple[int, int, int]:
+    """The events' earliest time, their latest, and the most by which one is late."""
+    earliest = latest = words[0] if len(words) else 0
+    step_back = 0
+    for i in range(len(words) // 2):
+        earliest, latest = min(earliest, words[2 * i]), max(latest, words[2 * i])
+        step_back = max(step_back, latest - words[2 * i])
+    return earliest, latest, step_back
+
+
+def whole_events(start_of_buffer: bytes) -> bytes:
+    """A packet of the whole events in the start of a cut-off one."""
+    start, count = find_list(np.frombuffer(start_of_buffer, np.uint8), 0)
+    count = min(count, (len(start_of_buffer) - start) // EVENT_BYTES)
+    if start_of_buffer[8:12] != EVENTS or count <= 0:
+        raise Damaged
+    size = EVENT_BYTES * count
+    return flat.list_head(EVENTS, count, size) + start_of_buffer[start : start + size]
 
 
 def pack_events(events: Events) -> memoryview:
-    buffer = np.zeros(flat.LIST_HEAD.size + EVENT_BYTES * len(events), np.uint8)
-    head = flat.list_head(EVENTS, len(events), EVENT_BYTES * len(events))
-    buffer.data[: len(head)] = head
-    records = buffer[len(head) :].view(_EVENT)
-    for name in "txyp":
-        records[name] = getattr(events, name)
+    size = EVENT_BYTES * len(events)
+    buffer = np.empty(flat.LIST_HEAD.size + size, np.uint8)
+    buffer.data[: flat.LIST_HEAD.size] = flat.list_head(EVENTS, len(events), size)
+    _interleave(events.t, events.x, events.y, events.p, buffer[flat.LIST_HEAD.size :])
     return buffer.data
+
+
+@kernel
+def _interleave(
+    t: NDArray[np.int64],
+    x: NDArray[np.uint16],
+    y: NDArray[np.uint16],
+    p: NDArray[np.bool_],
+    into: Bytes,
+) -> None:
+    """The reverse of `_split`."""
+    words = into.view(np.int64)
+    for i in range(len(t)):
+        words[2 * i] = t[i]
+        words[2 * i + 1] = np.int64(x[i]) | np.int64(y[i]) << 16 | np.int64(p[i]) << 32
 
 
 @kernel
@@ -75,8 +111,8 @@ def unpack_events(
 ) -> bool:
     """Copy the events of flatbuffers that lie end to end. False if any is not as expected.
 
-    `expected` has a row for each: its count, its first time and its last. The columns have room
-    for the sum of the counts.
+    `expected` has a row for each: its count, its first time and its last, and the shift that those
+    include. The columns have room for the sum of the counts.
     """
     at = filled = 0
     for packet in range(len(expected)):
@@ -86,8 +122,9 @@ def unpack_events(
             return False
         words: Any = buffer[start : start + EVENT_BYTES * count].view(np.int64)
         part = slice(filled, filled + count)
-        latest = _split(words, expected[packet, 1], t[part], x[part], y[part], p[part])
-        if latest - MAX_STEP_BACK_US > expected[packet, 2]:
+        _, t_first, t_last, shift = expected[packet]
+        latest = _split(words, shift, t_first, t[part], x[part], y[part], p[part])
+        if latest - MAX_STEP_BACK_US > t_last:
             return False
         at += len(buffer)
         filled += count
@@ -97,6 +134,7 @@ def unpack_events(
 @kernel
 def _split(
     words: NDArray[np.int64],
+    shift: int,
     latest: int,
     t: NDArray[np.int64],
     x: NDArray[np.uint16],
@@ -108,7 +146,7 @@ def _split(
     Returns the latest time, or an impossible one if time steps back too far from `latest` on.
     """
     for i in range(len(t)):
-        t[i], rest = words[2 * i], words[2 * i + 1]
+        t[i], rest = words[2 * i] + shift, words[2 * i + 1]
         x[i], y[i], p[i] = rest, rest >> 16, (rest >> 32) & 0xFF != 0
     backwards = t[0] < latest
     for i in range(len(t) - 1):

@@ -1,5 +1,6 @@
 """Reading AEDAT 4. A block is a run of event packets, and a damaged packet is skipped whole."""
 
+from array import array
 from contextlib import suppress
 from functools import cached_property
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
-from evstudio.recordings.formats.aedat4 import index, packets
+from evstudio.recordings.formats import index_cache
+from evstudio.recordings.formats.aedat4 import index, packets, resets
 from evstudio.recordings.formats.aedat4.compression import MAX_PACKET_BYTES, Packed
 from evstudio.recordings.formats.aedat4.flat import Damaged
 from evstudio.recordings.formats.aedat4.header import NO_INDEX, Stream, read_header
@@ -16,13 +18,15 @@ from evstudio.recordings.formats.aedat4.index import (
     COUNT,
     OFFSET,
     PACKET_HEAD,
+    SHIFT,
     SIZE,
     STREAM,
     T_FIRST,
-    T_LAST,
     Entries,
 )
 from evstudio.recordings.formats.aedat4.packets import EVENTS, FRAMES, IMU, TRIGGERS
+from evstudio.recordings.formats.aedat4.walk import Walk
+from evstudio.recordings.formats.clock import RESTARTS
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.reader import (
     BLOCK_EVENTS,
@@ -30,6 +34,7 @@ from evstudio.recordings.formats.reader import (
     BlockIndex,
     Columns,
     Reader,
+    fills_preview,
 )
 from evstudio.recordings.meta import Meta
 from evstudio.recordings.sensor import Sensor
@@ -51,29 +56,44 @@ class Aedat4Reader(Reader):
 
     def survey(self, progress: Progress, preview: bool) -> None:
         try:
-            self._use_index()
+            self._entries = index.read_index(self.file, self._header)
         except Damaged:
-            self._walk()
+            self._walk(progress, preview, indexed=False)
+        else:
+            self._events = self._entries_of(EVENTS)
+            jitter = int(resets.steps_back(self._events).max(initial=0))
+            if jitter <= MAX_STEP_BACK_US:
+                self._cut_into_blocks(jitter)
+                return
+            # Only the packets can tell a clock that restarts from a damaged index.
+            self._walk(progress, preview, indexed=True)
+        self._bounds, *blocks = index.group(self._events, BLOCK_EVENTS)
+        self.index = BlockIndex(*blocks)
 
+    def _cut_into_blocks(self, jitter: int) -> None:
+        """A file's index gives first and last times. Leave what room there is for late events."""
         self._bounds, starts, t_first, t_last = index.group(self._events, BLOCK_EVENTS)
-        self.index = BlockIndex(starts, t_first, t_last)
+        t_last[:-1] = np.maximum(t_last[:-1], t_first[1:])
+        t_first[:1] -= MAX_STEP_BACK_US
+        t_last[-1:] += MAX_STEP_BACK_US
+        self.index = BlockIndex(starts, t_first - 2 * jitter, t_last + 2 * jitter)
 
     def _choose_streams(self) -> dict[bytes, Stream]:
-        """The first stream of events, and the other streams of the same camera."""
+        """One stream of events, and the other streams of the same camera."""
         streams = self._header.streams
-        cameras = [stream for kind in (EVENTS, FRAMES) for stream in streams if stream.kind == kind]
+        cameras = [stream for stream in streams if stream.kind == EVENTS]
+        cameras = cameras or [stream for stream in streams if stream.kind == FRAMES]
         if not cameras:
-            raise InputError(f"{self.file.name} has no stream of events or frames.")
-        source = cameras[0].info.get("source")
-        chosen: dict[bytes, Stream] = {}
-        alone = sum(stream.kind == EVENTS for stream in streams) < 2
-        for stream in sorted(streams, key=lambda stream: stream.info.get("source") != source):
-            if alone or stream.info.get("source") == source:
+            raise self.error("has no stream of events or frames.")
+        names = [camera.source for camera in cameras]
+        alone = len(set(names)) == 1
+        if len(set(names)) < len(names) or not all(names):
+            names = [f"{camera.source or 'stream'}:{camera.number}" for camera in cameras]
+        camera = cameras[names.index(self.choose_stream(names))]
+        chosen = {camera.kind: camera}
+        for stream in sorted(streams, key=lambda stream: stream.source != camera.source):
+            if alone or stream.source == camera.source:
                 chosen.setdefault(stream.kind, stream)
-        if not alone:
-            self.warn(
-                "streams", f"has several streams of events: only the first ({source}) is read."
-            )
         return chosen
 
     def _sensor(self) -> Sensor:
@@ -84,22 +104,16 @@ class Aedat4Reader(Reader):
         except (KeyError, ValueError) as error:
             raise InputError(f"{self.file.name} does not state its sensor's size.") from error
 
-    def _use_index(self) -> None:
-        self._entries = index.read_index(self.file, self._header)
-        self._events = self._entries_of(EVENTS)
-        if len(index.steps_back(self._events)):
-            raise Damaged
-
-    def _walk(self) -> None:
-        header = self._header
-        self._entries = np.fromiter(index.walk(self.file, header), np.dtype((np.int64, 6)))
+    def _walk(self, progress: Progress, preview: bool, indexed: bool) -> None:
+        kept = index_cache.load(self)
+        self._entries = kept["entries"] if kept else self._find_packets(progress, preview)
         found = self._entries_of(EVENTS)
-        self._events = index.without_strays(found)
-        if len(resets := index.steps_back(self._events)):
-            raise self.error(
-                f"is not in time order after t = {self._events[resets[0], T_LAST]} µs."
-            )
+        self._events = resets.without_strays(found)
+        restarts = resets.follow_on(self._events, self._entries)
+        if restarts:
+            self.warn("resets", RESTARTS.format(restarts))
 
+        header = self._header
         if header.index_start == NO_INDEX:
             cause, end = "was never finalised", self.file.size
         elif header.index_start >= self.file.size:
@@ -109,11 +123,27 @@ class Aedat4Reader(Reader):
         used = self._entries[:, SIZE].sum() + PACKET_HEAD.size * len(self._entries)
         used -= found[:, SIZE].sum() - self._events[:, SIZE].sum()
         lost = end - header.packets_start - used
-        self.warn(
-            "index",
-            f"{cause}: {self._events[:, COUNT].sum():,} intact events were found"
-            + (f", and {lost:,} bytes could not be read." if lost > 0 else "."),
-        )
+        if not (self.partial or (indexed and restarts and lost <= 0)):
+            self.warn(
+                "index",
+                f"{cause}: {self._events[:, COUNT].sum():,} intact events were found"
+                + (f", and {lost:,} bytes could not be read." if lost > 0 else "."),
+            )
+
+    def _find_packets(self, progress: Progress, preview: bool) -> Entries:
+        ours = self._streams[EVENTS].number if EVENTS in self._streams else None
+        found, events = array("q"), 0
+        for entry in Walk(self.file, self._header):
+            if preview and fills_preview(events, entry[OFFSET]):
+                self.partial = True
+                break
+            progress.report(entry[OFFSET] / self.file.size)
+            found.extend(entry)
+            events += entry[COUNT] * (entry[STREAM] == ours)
+        entries = np.frombuffer(found, np.int64).reshape(-1, SHIFT + 1)
+        if not self.partial:
+            index_cache.store(self, {"entries": entries}, events)
+        return entries
 
     def _entries_of(self, kind: bytes) -> Entries:
         """The packets of our stream of that kind that hold anything."""
@@ -137,7 +167,7 @@ class Aedat4Reader(Reader):
         for place, count in enumerate(entries[:, COUNT].tolist()):
             try:
                 limit = min(packets.EVENT_BYTES * count + 2**16, MAX_PACKET_BYTES)
-                data = np.frombuffer(compression.unpack(packed[place], limit), np.uint8)
+                data = np.frombuffer(self._unpack_events(packed[place], limit), np.uint8)
                 room = into.part(filled, filled + count)
                 if not packets.unpack_events(data, expected[place : place + 1], *room):
                     raise Damaged
@@ -145,6 +175,13 @@ class Aedat4Reader(Reader):
             except Damaged:
                 self._skip(entries[place, OFFSET])
         return filled
+
+    def _unpack_events(self, packed: Packed, limit: int) -> bytes:
+        compression = self._header.compression
+        with suppress(Damaged):
+            return compression.unpack(packed, limit)
+        # The count will match only if this is the cut-off packet that the walk found.
+        return packets.whole_events(compression.unpack_start(bytes(packed)))
 
     def _read(self, entries: Entries) -> list[Packed]:
         """Each packet's bytes. Neighbours are read together, but not the frames between them."""
@@ -170,7 +207,7 @@ class Aedat4Reader(Reader):
         return times
 
     def frame(self, number: int) -> Frame | None:
-        offset, _, size, _, t, _ = self._frames[number].tolist()
+        offset, _, size, _, t, _, _ = self._frames[number].tolist()
         try:
             frame = packets.unpack_frame(self._unpack(offset, size))
         except Damaged:
@@ -193,9 +230,11 @@ class Aedat4Reader(Reader):
 
     def _read_samples(self, kind: bytes, start: int, stop: int) -> NDArray[np.void]:
         found = bytearray()
-        for offset, size in self._samples[kind].between(start, stop)[:, [OFFSET, SIZE]].tolist():
+        for offset, _, size, *_, shift in self._samples[kind].between(start, stop).tolist():
             try:
-                found += packets.unpack_samples(kind, self._unpack(offset, size)).tobytes()
+                samples = packets.unpack_samples(kind, self._unpack(offset, size))
+                samples["t"] += shift
+                found += samples.tobytes()
             except Damaged:
                 self._skip(offset)
         samples = np.frombuffer(found, packets.SAMPLE_DTYPES[kind])
@@ -211,8 +250,10 @@ class _SamplePackets:
 
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
-        self._latest = np.maximum.accumulate(entries[:, T_FIRST:].max(axis=1))
-        self._earliest = np.minimum.accumulate(entries[::-1, T_FIRST:].min(axis=1))[::-1].copy()
+        self._latest = np.maximum.accumulate(entries[:, T_FIRST:SHIFT].max(axis=1))
+        self._earliest = np.minimum.accumulate(entries[::-1, T_FIRST:SHIFT].min(axis=1))[
+            ::-1
+        ].copy()
         self.count = int(entries[:, COUNT].sum())
 
     def between(self, start: int, stop: int) -> Entries:
