@@ -76,13 +76,14 @@ def convert(
         meta_path = Meta.beside(out)
         check_output(meta_path, overwrite)
         edit = _Edit(recording, filters.start(recording, progress) if filters else None, crop)
-        meta = recording.meta.for_copy(None if kind.holds_sensor else edit.sensor)
+        t0_us = _start_for_meta(recording, kind, start, stop)
+        meta = recording.meta.for_copy(None if kind.holds_sensor else edit.sensor, t0_us)
 
         with ExitStack() as drafts:
             if meta != NO_META:
                 meta.write(drafts.enter_context(whole_file(meta_path, overwrite)))
             draft = drafts.enter_context(whole_file(out, overwrite))
-            count = _write(recording, draft, kind, start, stop, edit, progress)
+            count = _write(recording, draft, kind, start, stop, t0_us, edit, progress)
         if meta == NO_META:
             meta_path.unlink(missing_ok=True)
 
@@ -93,6 +94,11 @@ def convert(
             warnings.append(f"Left out, as a {out.suffix} file cannot hold them: {names}.")
         if counts["frames"] and "frames" in kind.streams and edit.rescales:
             warnings.append("The frames are left out, as they do not fit the downsampled events.")
+        if t0_us is not None:
+            warnings.append(
+                f"Other tools will see {out.name} start at 0, as a {out.suffix} file cannot start "
+                f"at {t0_us} µs. Keep {meta_path.name} beside it: that holds the clock."
+            )
         if recording.count and not count and not (crop or filters):
             warnings.append(
                 f"No event lies in that range: those of {recording.path.name} run from "
@@ -122,12 +128,22 @@ class _Edit:
         return replace(batch, events=events, frames=frames)
 
 
+def _start_for_meta(
+    recording: Recording, kind: Format, start: int | None, stop: int | None
+) -> int | None:
+    """The first event's time, if the format cannot start there."""
+    if kind.max_t0_us is None or not (first := next(recording.chunks(start, stop), None)):
+        return None
+    return None if 0 <= first.t[0] <= kind.max_t0_us else int(first.t[0])
+
+
 def _write(
     recording: Recording,
     path: Path,
     kind: Format,
     start: int | None,
     stop: int | None,
+    t0_us: int | None,
     edit: _Edit,
     progress: Progress,
 ) -> int:
@@ -140,7 +156,8 @@ def _write(
     before = 0 if start is None else recording.index_of(start)
     total = (recording.count if stop is None else recording.index_of(stop)) - before
     read = count = 0
-    with load(kind.writer)(path, edit.sensor, **streams) as writer:
+    clock = {} if t0_us is None else {"t0_us": t0_us}
+    with load(kind.writer)(path, edit.sensor, **streams, **clock) as writer:
         for batch in batches:
             edited = edit(batch)
             writer.write(edited)
