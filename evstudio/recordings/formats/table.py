@@ -15,6 +15,8 @@ class Format:
 
     `streams` are what it holds beside events. The writer takes a path, a sensor, and a flag for
     each of them. Unless the format `holds_sensor`, the sensor is kept in the meta file.
+    If its time can start only from 0 to `max_t0_us`, any other start is kept there too, and the
+    writer takes it as `t0_us`.
     """
 
     name: str
@@ -23,18 +25,33 @@ class Format:
     writer: str | None = None
     streams: tuple[str, ...] = ()
     holds_sensor: bool = False
+    max_t0_us: int | None = None
+    tabular: bool = False
+    """Whether `Reading.columns` and `Reading.time_unit` apply."""
 
 
 FORMATS = (
     Format(
         "AEDAT 4",
         (".aedat4",),
-        "aedat4.reader:Aedat4Reader",
+        "aedat.versions:open_aedat",
         "aedat4.writer:Aedat4Writer",
         streams=("frames", "imu", "triggers"),
         holds_sensor=True,
     ),
+    Format("AEDAT 1 to 3", (".aedat", ".aedat2"), "aedat.versions:open_aedat"),
     Format("NumPy", (".npy",), "npy:NpyDecoder", "npy:NpyWriter"),
+    Format(
+        "Event Stream",
+        (".es",),
+        "event_stream:EsDecoder",
+        "event_stream:EsWriter",
+        max_t0_us=3600 * 10**6,
+    ),
+    Format("Prophesee RAW", (".raw",), "prophesee.raw:RawDecoder"),
+    Format("Prophesee DAT", (".dat",), "prophesee.dat:DatDecoder"),
+    Format("N-MNIST", (".bin",), "nmnist:NmnistDecoder"),
+    Format("ROS bag", (".bag", ".active", ".mcap", ".db3"), "ros.decoder:RosDecoder"),
 )
 
 READABLE = tuple(suffix for entry in FORMATS for suffix in entry.suffixes)
