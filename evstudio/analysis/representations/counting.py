@@ -49,11 +49,13 @@ def temporal_binary(
     return numbers.astype(np.float32) / np.float32(2**bits - 1)
 
 
-def even_cuts(places: NDArray[np.int64], start: int, stop: int, parts: int) -> list[int]:
-    """Where the ascending `places` pass the edges of so many equal parts of `start` to `stop`."""
-    # Python's integers round the edges up exactly, whatever the clock's size.
-    edges = [start - (start - stop) * part // parts for part in range(parts + 1)]
-    cuts: list[int] = places.searchsorted(edges).tolist()
+@kernel
+def even_cuts(places: NDArray[np.int64], start: int, stop: int, parts: int) -> NDArray[np.int64]:
+    """Where the ascending `places` reach start + k·(stop − start)/parts, for k = 0 … parts."""
+    whole, rest = divmod(stop - start, parts)
+    cuts = np.empty(parts + 1, np.int64)
+    for k in range(parts + 1):
+        cuts[k] = np.searchsorted(places, start + k * whole + (k * rest + parts - 1) // parts)
     return cuts
 
 

@@ -161,13 +161,16 @@ def _tensors(
                 surface.add(events)
             yield surface.at(stop - 1)[None]
         else:
-            held = _gathered(held, stream, start - representation.lead_us(settings), stop)
+            since = start - representation.lead_us(settings)
+            # Even an empty view would keep the last window's events in memory.
+            held = held.between(since) or Events.empty(stream.sensor)
+            held = _gathered(held, stream, since, stop)
             yield representation.tensor(held, settings, start, stop)
 
 
 def _gathered(held: Events, stream: _Stream, since: int, stop: int) -> Events:
     """The events with `since <= t < stop`: those still held, and the stream's next."""
-    parts = [held.between(since)]
+    parts = [held]
     for events in stream.until(stop):
         if part := events.between(since):
             parts.append(part)

@@ -53,7 +53,8 @@ def _write_npz(path: Path, contents: Contents) -> None:
 def _write_h5(path: Path, contents: Contents) -> None:
     import h5py
 
-    with h5py.File(path, "x") as file:
+    # Through a Python file, a full disk is an OSError, as for the other formats.
+    with path.open("xb+") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(contents.notes)
         file.update(contents.times)
         tensors = file.create_dataset("tensors", contents.shape, np.float32)
