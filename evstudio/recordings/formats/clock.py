@@ -94,13 +94,13 @@ def _shifts(
     stages = shifts[np.append(True, shifts[1:] != shifts[:-1])]
     falls = np.append(0, np.cumsum(np.diff(times) < -MAX_STEP_BACK_US))
     if falls[-1] + 1 == len(stages):
-        return stages.take(falls)
+        return np.asarray(stages[falls])
     # The stream missed a stage, so each takes that of the event nearest on the file's clock.
     order = raw.argsort(kind="stable")
     later = raw[order].searchsorted(times).clip(1, len(raw) - 1)
     pair = order[later - 1], order[later]
     nearest = np.where(abs(raw[pair[0]] - times) <= abs(raw[pair[1]] - times), *pair)
-    return shifts.take(nearest)
+    return np.asarray(shifts[nearest])
 
 
 def sort_by_time(events: Columns) -> None:

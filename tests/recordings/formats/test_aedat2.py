@@ -140,7 +140,7 @@ def test_a_dvs128_and_its_sync_input(version, path):
     assert recording.triggers()["t"].tolist() == [7]
 
 
-@pytest.mark.parametrize("lines", [CHIP, CHIP + "#\n", CHIP + "#End Of ASCII Header\r\n"])
+@pytest.mark.parametrize("lines", [CHIP, CHIP + "#\n", CHIP + "odd\n#End Of ASCII Header\r\n"])
 def test_data_that_begins_like_a_header_line(lines, path):
     for x in range(0, 346, 8):
         events = Events([0x4142_0D0A] * 2, [x, 5], [259 - 140, 5], [1, 0], DAVIS346)

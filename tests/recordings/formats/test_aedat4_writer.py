@@ -140,3 +140,20 @@ with Aedat4Writer(sys.argv[1], SMALL, True, True, True) as writer:
     assert len(events) >= sum(map(int, result.stdout.split())) > 0
     assert contents(random_batches())["events"].startswith(events.to_array().tobytes())
     assert read_with_dv(tmp_path / "a.aedat4").events == events
+
+
+def test_a_disk_that_fails_to_store_is_noticed(tmp_path, monkeypatch):
+    errors = [OSError(5, "Input/output error")]
+
+    def fsync(descriptor):
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr("os.fsync", fsync)
+    monkeypatch.setattr("evstudio.recordings.formats.aedat4.writer.SYNC_BYTES", 0)
+    events = random_events()
+    writer = Aedat4Writer(tmp_path / "a.aedat4", events.sensor)
+    writer.write(Batch(events))
+    with pytest.raises(OSError, match="Input/output"):
+        writer.close()
+    assert evstudio.open(tmp_path / "a.aedat4").events() == events

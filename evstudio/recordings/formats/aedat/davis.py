@@ -24,7 +24,7 @@ MAX_FRAME_WORDS = 2**23
 NO_READOUT = (-9, -9, 0, 0, 0, 0, 0, 0, 0, 0)
 """The state of `find_frames` at the start of a file."""
 
-_KIND = 0x8000_0C00
+_KIND, _READING = 0x8000_0C00, 0x7000_0000
 _RESET, _SIGNAL, _IMU = 0x8000_0000, 0x8000_0400, 0x8000_0C00
 _FALLING, _RISING = 0x402, 0x403
 
@@ -94,10 +94,10 @@ def find_samples(words: Words, others: Numbers) -> tuple[Numbers, Numbers]:
         if words[i, 0] < _RESET:
             inputs[edges] = i
             edges += 1
-        elif words[i, 0] & _KIND == _IMU and i + IMU_WORDS <= len(words):
+        elif words[i, 0] & (_KIND | _READING) == _IMU and i + IMU_WORDS <= len(words):
             whole = True
             for number in range(IMU_WORDS):
-                whole &= words[i + number, 0] & (_KIND | 7 << 28) == _IMU | number << 28
+                whole &= words[i + number, 0] & (_KIND | _READING) == _IMU | number << 28
             starts[samples] = i
             samples += whole
     return starts[:samples], inputs[:edges]
@@ -118,12 +118,13 @@ def imu_steps(header: bytes, chip: str) -> tuple[float, float]:
 
 
 def imu(words: Words, starts: Numbers, step_g: float, step_deg_s: float) -> NDArray[np.void]:
-    readings = (words[starts[:, None] + np.arange(IMU_WORDS), 0] >> 12).astype(np.int16)
+    readings = words.take(2 * (np.arange(IMU_WORDS)[:, None] + starts))
+    readings = (readings >> 12).astype(np.int16).astype(np.float32)
     samples = np.zeros(len(starts), IMU_DTYPE)
-    samples["t"] = words[starts, 1]
-    samples["acceleration_g"] = readings[:, :3] * step_g
-    samples["temperature_c"] = readings[:, 3] / 340 + 35
-    samples["rotation_deg_s"] = readings[:, 4:] * step_deg_s
+    samples["t"] = words.take(2 * starts + 1)
+    samples["acceleration_g"] = readings[:3].T * step_g
+    samples["temperature_c"] = readings[3] / 340 + 35
+    samples["rotation_deg_s"] = readings[4:].T * step_deg_s
     return samples
 
 

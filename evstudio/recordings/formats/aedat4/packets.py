@@ -20,6 +20,7 @@ EVENTS, FRAMES, IMU, TRIGGERS = KINDS = b"EVTS", b"FRME", b"IMUS", b"TRIG"
 NAMES = {EVENTS: "events", FRAMES: "frames", IMU: "imu", TRIGGERS: "triggers"}
 
 EVENT_BYTES = 16
+_EVENT = np.dtype([("t", "<i8"), ("x", "<u2"), ("y", "<u2"), ("p", "?")], align=True)
 _EVENTS_IDENTIFIER = int.from_bytes(EVENTS, "little")
 
 SAMPLE_DTYPES = {IMU: IMU_DTYPE, TRIGGERS: TRIGGER_DTYPE}
@@ -78,26 +79,13 @@ def whole_events(start_of_buffer: bytes) -> bytes:
 
 
 def pack_events(events: Events) -> memoryview:
-    size = EVENT_BYTES * len(events)
-    buffer = np.empty(flat.LIST_HEAD.size + size, np.uint8)
-    buffer.data[: flat.LIST_HEAD.size] = flat.list_head(EVENTS, len(events), size)
-    _interleave(events.t, events.x, events.y, events.p, buffer[flat.LIST_HEAD.size :])
+    # No kernel here: loading the first takes a second, and a recorder must not stall.
+    buffer = np.zeros(flat.LIST_HEAD.size + EVENT_BYTES * len(events), np.uint8)
+    head = flat.list_head(EVENTS, len(events), EVENT_BYTES * len(events))
+    buffer.data[: len(head)] = head
+    records = buffer[len(head) :].view(_EVENT)
+    records["t"], records["x"], records["y"], records["p"] = events.t, events.x, events.y, events.p
     return buffer.data
-
-
-@kernel
-def _interleave(
-    t: NDArray[np.int64],
-    x: NDArray[np.uint16],
-    y: NDArray[np.uint16],
-    p: NDArray[np.bool_],
-    into: Bytes,
-) -> None:
-    """The reverse of `_split`."""
-    words = into.view(np.int64)
-    for i in range(len(t)):
-        words[2 * i] = t[i]
-        words[2 * i + 1] = np.int64(x[i]) | np.int64(y[i]) << 16 | np.int64(p[i]) << 32
 
 
 @kernel

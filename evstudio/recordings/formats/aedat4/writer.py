@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -22,6 +23,8 @@ from evstudio.recordings.streams import Batch, Frame
 
 PACKET_ITEMS = 2**14
 _PACKETS_AT_ONCE = 32
+SYNC_BYTES = 2**22
+"""After so many, the disk is told to store them: closing is quick, and a power cut loses little."""
 
 _Content = tuple[bytes, Events | Frame | NDArray[np.void]]
 _Packet = tuple[int, bytes, tuple[int, int, int]]
@@ -49,7 +52,9 @@ class Aedat4Writer:
         self._kinds = [kind for kind in wanted if wanted[kind]]
         self._entries = array("q")
         self._t_last: int | None = None
-        self._size = 0
+        self._size = self._synced = 0
+        self._syncer = ThreadPoolExecutor(1, thread_name_prefix="sync")
+        self._sync: Future[None] | None = None
         header = pack_header(sensor, self._kinds, NO_INDEX)
         self._file = self.path.open("xb", buffering=0)
         try:
@@ -69,15 +74,20 @@ class Aedat4Writer:
                 self._entries.extend((self._size - len(packed), stream, len(packed), *summary))
                 if stream == OUR_STREAMS[EVENTS]:
                     self._t_last = summary[-1]
+            if self._size > self._synced + SYNC_BYTES and (not self._sync or self._sync.done()):
+                self._finish_sync()
+                self._synced = self._size
+                self._sync = self._syncer.submit(os.fsync, self._file.fileno())
 
     def close(self) -> None:
         """Add the index. If that fails, the file stays readable without one."""
         if self._file.closed:
             return
-        with self._file:
+        with self._file, self._syncer:
             index_start = self._size
             self._append(pack(pack_index(np.array(self._entries, np.int64).reshape(-1, 6))))
             # The header must not point at an index that has yet to reach the disk.
+            self._finish_sync()
             os.fsync(self._file.fileno())
             self._file.seek(0)
             self._file.write(pack_header(self._sensor, self._kinds, index_start))
@@ -89,6 +99,12 @@ class Aedat4Writer:
         # On a full disk the index fails too, and would hide the first error.
         with suppress(*([OSError] if kind else [])):
             self.close()
+
+    def _finish_sync(self) -> None:
+        """Raise its error, if any: the system reports a failed store only once."""
+        sync, self._sync = self._sync, None
+        if sync:
+            sync.result()
 
     def _cut(self, batch: Batch) -> list[_Content]:
         """What each of the batch's packets will hold, once the batch is known to fit the file."""
