@@ -1,5 +1,6 @@
 """The `evstudio` command."""
 
+import gc
 import importlib
 import sys
 
@@ -55,4 +56,5 @@ def main() -> None:
         status = 1
     except KeyboardInterrupt:
         status = 130
+    gc.freeze()  # Collecting all of numba's objects would delay the exit by a sixth of a second.
     sys.exit(status)
