@@ -81,9 +81,9 @@ def test_a_range_on_the_wrong_clock_is_pointed_out(source, tmp_path):
     [
         ("a.aedat4", None, "does not exist"),
         ("a.aedat4", b"", "is empty"),
-        ("a.aedat4", b"a shopping list", "not an AEDAT 4 file"),
+        ("a.aedat4", b"a shopping list", "not an AEDAT file"),
         ("a.npy", b"a shopping list", "not a NumPy file"),
-        ("a.docx", b"a shopping list", "reads: .aedat4, .npy"),
+        ("a.docx", b"a shopping list", "reads: .aedat4, "),
         ("", None, "is a folder"),
     ],
 )
