@@ -12,6 +12,7 @@ from evstudio.recordings.folders import folder_path
 from evstudio.recordings.safe_files import whole_file
 
 MAX_BYTES = 256 * 2**20
+SPARES = "side files"
 
 
 class Record(BaseModel):
@@ -42,12 +43,15 @@ class SideFile(Record):
     def spare(cls, recording: Path) -> Path:
         """Its place in the user's data folder, for when the recording's folder is read-only."""
         key = hashlib.sha256(bytes(recording.resolve())).hexdigest()[:16]
-        return folder_path("data") / f"{key}{cls.SUFFIX}"
+        return folder_path("data") / SPARES / f"{key}{cls.SUFFIX}"
 
     @classmethod
     def find(cls, recording: Path) -> Path:
         """The spare file if there is one, else the one beside the recording."""
-        return spare if (spare := cls.spare(recording)).exists() else cls.beside(recording)
+        # Most users have no spares, and naming one costs as much as opening a small recording.
+        if (folder_path("data") / SPARES).exists() and (spare := cls.spare(recording)).exists():
+            return spare
+        return cls.beside(recording)
 
     @classmethod
     def read(cls, path: Path | str) -> Self:
