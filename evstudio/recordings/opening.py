@@ -11,7 +11,7 @@ from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.reader import Reader
 from evstudio.recordings.formats.scanned import ScannedReader
 from evstudio.recordings.formats.table import format_of, load
-from evstudio.recordings.meta import Meta, read_meta
+from evstudio.recordings.meta import Meta, read_meta, write_meta
 from evstudio.recordings.reading import Ambiguous, Reading
 from evstudio.recordings.recording import Recording
 
@@ -47,7 +47,7 @@ def remember(path: Path | str, progress: Progress = SILENT, **reading: object) -
         if reading.get(question.field) is not None:
             raise  # Otherwise it is the next question, and this answer stands.
     if meta != before:
-        meta.write(Meta.beside(path))
+        write_meta(path, meta)
     return meta
 
 
