@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ def create_application() -> QApplication:
     existing = QApplication.instance()
     if not existing and sys.platform == "linux":
         _require_display()
+        _share_heaps()
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
     application.setWindowIcon(QIcon(str(resources.FOLDER / "icons" / "evstudio.svg")))
@@ -82,6 +84,15 @@ def _photograph(application: QApplication, window: Window, out: Path) -> None:
     if window.errors.last:
         raise InputError(window.errors.last)
     save_image(image, out)
+
+
+def _share_heaps() -> None:
+    """glibc keeps a heap per thread, and their free room adds 150 MB on a dense recording."""
+    trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(arena_max, 2)
+        mallopt(mmap_threshold, 4 * 2**20)
+        mallopt(trim_threshold, 16 * 2**20)
 
 
 def _require_display() -> None:

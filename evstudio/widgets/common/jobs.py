@@ -85,8 +85,10 @@ class Jobs(QObject):
 
     def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
         self.running.remove(job)
+        # Whoever keeps the job must not keep its result too, which may be a whole recording.
+        outcome, job.outcome = job.outcome, Future()
         try:
-            result = job.outcome.result()
+            result = outcome.result()
             job.progress.check()
             then(result)
         except Cancelled:

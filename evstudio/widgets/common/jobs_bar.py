@@ -45,7 +45,7 @@ class _JobView(QWidget):
         cancel.setText("Cancel")
         cancel.setStyleSheet("padding: 0 4px")
         cancel.clicked.connect(job.cancel)
-        self.setLayout(row(self._title, self._bar, cancel, spacing=8))
+        self.setLayout(row(None, self._title, self._bar, cancel, spacing=8))
 
     def refresh(self) -> None:
         job = self._job

@@ -12,8 +12,8 @@ from evstudio.widgets.common.spacetime.delta import Delta, period_us
 from evstudio.widgets.common.spacetime.ring import Points
 from evstudio.widgets.common.spacetime.thinning import SHARES, TIERS, level_for
 
-MOST_HELD = 3_000_000
-PIECE_US = 50_000
+MOST_HELD = 1_500_000
+PIECE_US = 25_000
 """A span is fetched in pieces, so that its events are never all in memory."""
 LONG_FETCH = 2_000_000
 """Shorter fetches finish even when outdated, so that the view keeps up with a dragged control."""
