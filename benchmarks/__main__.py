@@ -20,6 +20,6 @@ for name in names:
             target += ", missed"
         print(
             f"| {row.work} | {row.unit} | {row.ours:.4g} | {row.peer_name} | {row.peer:.3g} "
-            f"| {ratio:.1f}× | {target} |",
+            f"| {ratio:.3g}× | {target} |",
             flush=True,
         )
