@@ -43,8 +43,12 @@ class FileBytes:
                 parts.append(self._file.read(size))
             return parts
 
-    def records_end(self, start: int, record_bytes: int) -> int:
-        """Where the whole records from `start` end, less the zeros that a crash can leave."""
+    def records_end(self, start: int, record_bytes: int, time_bits: int = 0) -> int:
+        """Where the whole records from `start` end, less the zeros that a crash can leave.
+
+        If records end in a big-endian time of `time_bits`, one that the zeros begin in is known by
+        its step back, and is left out too.
+        """
         end = self.size
         while end > start:
             first = max(start, end - _SAMPLE_BYTES)
@@ -52,7 +56,14 @@ class FileBytes:
             if end > first:
                 break
         used = -(-max(end - start, 0) // record_bytes)
-        return start + record_bytes * min(used, max(self.size - start, 0) // record_bytes)
+        stop = start + record_bytes * min(used, max(self.size - start, 0) // record_bytes)
+        if time_bits and used > 1 and end < stop < self.size:
+            before, last = (
+                int.from_bytes(self.read(stop - back * record_bytes, record_bytes)) % 2**time_bits
+                for back in (2, 1)
+            )
+            stop -= record_bytes * (last < before)
+        return stop
 
     def fingerprint(self) -> str:
         """A digest of the size and of both ends."""

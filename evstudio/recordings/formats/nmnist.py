@@ -22,7 +22,7 @@ class NmnistDecoder(RecordDecoder):
 
     def __init__(self, file: FileBytes, meta: Meta) -> None:
         super().__init__(file, meta)
-        self.find_records(0, _RECORD_BYTES, (0,))
+        self.find_records(0, _RECORD_BYTES, (0,), time_bits=23)
 
     def read(self, place: Place, room: Room) -> Piece:
         data = self.records(place)

@@ -9,10 +9,12 @@ from evstudio.recordings.formats.reader import BLOCK_EVENTS
 class RecordDecoder(Decoder, ABC):
     """A place is an offset, then any state."""
 
-    def find_records(self, offset: int, record_bytes: int, state: Place = ()) -> None:
+    def find_records(
+        self, offset: int, record_bytes: int, state: Place = (), time_bits: int = 0
+    ) -> None:
         """Set where they start and end. One record of zeros is data, and more are padding."""
         self.start, self._record_bytes = (offset, *state), record_bytes
-        self._end = self.file.records_end(offset, record_bytes)
+        self._end = self.file.records_end(offset, record_bytes, time_bits)
         spare = self.file.size - self._end
         if spare == record_bytes:
             self._end = self.file.size

@@ -37,7 +37,7 @@ class JaerDecoder(Decoder):
         header = read_header(file)
         self._word_bytes = _SHORT_WORD.itemsize if version_of(file) == "1.0" else 8
         self._data_start = len(header)
-        end = file.records_end(len(header), self._word_bytes)
+        end = file.records_end(len(header), self._word_bytes, time_bits=32)
         self._count = (end - len(header)) // self._word_bytes
         if end < file.size:
             self.warn(
