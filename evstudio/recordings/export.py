@@ -99,7 +99,7 @@ def convert(
                 f"Other tools will see {out.name} start at 0, as a {out.suffix} file cannot start "
                 f"at {t0_us} µs. Keep {meta_path.name} beside it: that holds the clock."
             )
-        if recording.count and not count and not (crop or filters):
+        if recording.count and not count and not any(recording.chunks(start, stop)):
             warnings.append(
                 f"No event lies in that range: those of {recording.path.name} run from "
                 f"{recording.t_first} to {recording.t_last} µs."

@@ -69,8 +69,9 @@ def test_cancelling_leaves_nothing(name, source, tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_a_range_on_the_wrong_clock_is_pointed_out(source, tmp_path):
-    converted = evstudio.convert(source, tmp_path / "a.npy", 0, 1000)
+@pytest.mark.parametrize("crop", [None, evstudio.Region(0, 0, 9, 9)])
+def test_a_range_on_the_wrong_clock_is_pointed_out(crop, source, tmp_path):
+    converted = evstudio.convert(source, tmp_path / "a.npy", 0, 1000, crop=crop)
     assert f"run from {BATCHES[0].events.t[0]}" in converted.warnings[-1]
     with pytest.raises(InputError, match="must come after"):
         evstudio.convert(source, tmp_path / "b.npy", 5, 5)
