@@ -19,6 +19,8 @@ from evstudio.recordings.reading import Ambiguous
 from evstudio.widgets.common.stage import save_image
 
 PATIENCE_MS = 3000
+SETTLING_MS = 200
+"""For the panels to be laid out again, and for finished jobs to leave the status bar."""
 
 
 def create_application() -> QApplication:
@@ -65,7 +67,8 @@ def _photograph(application: QApplication, window: Window, out: Path) -> None:
             patience.start()
         late = patience.isValid() and patience.hasExpired(PATIENCE_MS) and not window.stage.busy
         if window.errors.last or late or not window.busy:
-            application.exit()
+            timer.stop()
+            QTimer.singleShot(SETTLING_MS, application.exit)
 
     def refuse(path: Path, question: Ambiguous) -> None:
         window.errors.last = str(question)
