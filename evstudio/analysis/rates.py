@@ -11,6 +11,7 @@ from evstudio.recordings.recording import Recording
 from evstudio.recordings.streams import EventSource
 
 OVERVIEW_BINS = 2**18
+FIRST_LOOK_US, GLANCE_US = 100_000, 25_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,22 @@ def rate_overview(recording: Recording, progress: Progress = SILENT) -> Rates:
         done += len(events)
         progress.report(done / max(recording.count, 1))
     return rates
+
+
+def first_look(recording: Recording) -> int:
+    """A moment with something to see: 100 ms in or, if that is quiet, when the mean rate is met.
+
+    Only the first chunk is searched, so a long file is not read through.
+    """
+    first, duration = recording.t_first, recording.t_last - recording.t_first
+    moment = first + min(FIRST_LOOK_US, duration // 2)
+    span = min(GLANCE_US, moment - first)
+    usual = recording.count * span // max(duration, 1)
+    if 2 * (recording.index_of(moment) - recording.index_of(moment - span)) >= usual:
+        return moment
+    t = next(recording.chunks()).t
+    busy = np.flatnonzero(t[usual:] - t[:-usual] <= span)
+    return int(t[usual + busy[0]]) if len(busy) else moment
 
 
 @kernel

@@ -51,7 +51,8 @@ class ErrorReports(QObject):
         else:
             log.error("Unexpected error", exc_info=error)
             sys.__excepthook__(kind, error, error.__traceback__)
-            message = f"Something went wrong in evstudio ({kind.__name__}: {explain(error)})."
+            gist = str(error).partition("\n")[0]  # The log has the rest, which can be pages.
+            message = f"Something went wrong in evstudio ({kind.__name__}: {gist})."
             notice = Notice(f"{message} You can go on working.", "error", ("Log", self._open_log))
         self.last = notice.text
         self._raised.emit(notice)

@@ -134,14 +134,17 @@ class Window(QMainWindow):
                 self._pages.addWidget(workspace.page)
         panel = framed(column(self._panels), "panel")
         panel.setMinimumWidth(290)
-        across = _splitter(Qt.Orientation.Horizontal, self.browser, self._pages, panel)
+        # A message must not push the browser's rows or a panel's buttons from under the pointer.
+        middle = framed(column(self.notice_bar, self._pages, spacing=0))
+        self._pages.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        across = _splitter(Qt.Orientation.Horizontal, self.browser, middle, panel)
         across.setStretchFactor(1, 1)
         across.setSizes([180, 900, 290])
         down = _splitter(Qt.Orientation.Vertical, across, self.timeline)
         down.setStretchFactor(0, 1)
         down.setSizes([600, 140])
         self._splitters = {"across": across, "down": down, "stage": self.stage}
-        self.setCentralWidget(framed(column(self._top_bar(), self.notice_bar, down, spacing=0)))
+        self.setCentralWidget(framed(column(self._top_bar(), down, spacing=0)))
         down.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
         read_out = shrinkable(text(role="muted"))

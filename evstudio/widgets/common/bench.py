@@ -32,9 +32,6 @@ from evstudio.widgets.common.preferences import Look, Pace, Preferences
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
 from evstudio.widgets.common.value import Value, follow
 
-FIRST_LOOK_US = 100_000
-"""A recording opens this far in, since at its very start there is nothing to draw yet."""
-
 
 @dataclass(frozen=True)
 class Notice:
@@ -86,6 +83,7 @@ class Bench(QObject):
         self._hot_search: Job | None = None
         self._warned: list[str] = []
 
+        self.opener.unfinished.connect(self._offer_the_rest)
         follow(self._pick_theme, self.look)
         follow(self._pick_moment, self.playhead.time, self.live_time, self.live)
         follow(self._pick_labels, self.document.shown, self.live, self.filters)
@@ -112,8 +110,10 @@ class Bench(QObject):
             self.actions[action].setEnabled(bool(enabled))
 
     def chain(self) -> Filters:
-        """The filters, with the region of interest."""
-        return self.filters.get().changed(region=self.region.get())
+        """The filters, with the region of interest. Channels apply to a colour sensor only."""
+        source, filters = self.live.get() or self.recording.get(), self.filters.get()
+        channels = filters.channels if source and source.sensor.colour else None
+        return filters.changed(region=self.region.get(), channels=channels)
 
     def rescaled(self) -> bool:
         """Whether the views show merged pixels, on which nothing can be drawn by hand."""
@@ -135,7 +135,7 @@ class Bench(QObject):
         self.document.history.blockSignals(True)  # It would signal from its destructor.
         self.preferences.sync()
 
-    def _adopt(self, recording: Recording) -> None:
+    def _adopt(self, recording: Recording, first_look: int) -> None:
         self.document.save()
         self.jobs.cancel_for_recording()
         self.notice.set(None)
@@ -144,12 +144,12 @@ class Bench(QObject):
         before = self.recording.get()
         again = before is not None and _identity(before) == _identity(recording)
         same_pixels = before is not None and again and _pixels(before) == _pixels(recording)
-        first, last = bounds = recording.t_first, recording.t_last
-        if again and first == self.playhead.bounds[0]:
+        bounds = recording.t_first, recording.t_last
+        if again and bounds[0] == self.playhead.bounds[0]:
             self.playhead.bounds = bounds
             self.playhead.seek(self.playhead.time.get())
         else:
-            self.playhead.reset(bounds, first + min(FIRST_LOOK_US, (last - first) // 2))
+            self.playhead.reset(bounds, first_look)
         self._warn_about(recording)
         if not same_pixels:
             self.region.set(None)
@@ -157,9 +157,20 @@ class Bench(QObject):
             self._load_labels(LabelFile(recording))
         self.recording.set(recording)
         self.whole.set(None if recording.partial else recording)
-        self.jobs.start("Counting events", partial(rate_overview, recording), self._counted)
+        self._count(recording)
         if not again:
             self.opened.emit()
+
+    def _offer_the_rest(self, path: Path) -> None:
+        problem = f"Indexing was cancelled, so this is only the beginning of {path.name}."
+        button = "Read the rest", partial(self.opener.open, path)
+        self.notice.set(Notice(problem, "warning", button))
+
+    def _count(self, recording: Recording) -> None:
+        job = self.jobs.start("Counting events", partial(rate_overview, recording), self._counted)
+        button = "Count again", partial(self._count, recording)
+        notice = Notice("Counting was cancelled, so the timeline shows no rates.", button=button)
+        job.if_given_up = partial(self.notice.set, notice)
 
     def _counted(self, overview: Rates) -> None:
         self.overview.set(overview)
@@ -176,6 +187,7 @@ class Bench(QObject):
         if recording and wanted and not self.jobs.is_running(self._hot_search):
             work = partial(hot_mask, recording)
             self._hot_search = self.jobs.start("Finding hot pixels", work, self.hot.set)
+            self._hot_search.if_given_up = partial(self.filters.change, hot_pixels=False)
 
     def _warn_about(self, recording: Recording) -> None:
         self._warned = recording.warnings

@@ -54,8 +54,9 @@ class Browser(QFrame):
 
     def _open(self, index: QModelIndex) -> None:
         path = Path(self.files.filePath(index))
-        recording = self._bench.recording.get()
-        if path.is_file() and not (recording and recording.path == path):
+        recording, jobs = self._bench.recording.get(), self._bench.jobs
+        is_open = recording and recording.path == path and (jobs.running or not recording.partial)
+        if path.is_file() and not is_open:
             self._bench.opener.open(path)
 
 

@@ -13,7 +13,10 @@ Result = TypeVar("Result")
 
 
 class Job:
-    """`fraction` and `step` say how far the work has come."""
+    """`fraction` and `step` say how far the work has come.
+
+    `if_given_up` is called when the user cancels it, as opposed to the program.
+    """
 
     def __init__(self, title: str, needs_recording: bool) -> None:
         self.title = title
@@ -22,9 +25,15 @@ class Job:
         self.step = ""
         self.progress = Progress(self._note)
         self.outcome: Future[Any] = Future()
+        self.if_given_up: Callable[[], object] = lambda: None
 
     def cancel(self) -> None:
         self.progress.cancel()
+
+    def give_up(self) -> None:
+        if not self.progress.cancelled:
+            self.cancel()
+            self.if_given_up()
 
     def _note(self, fraction: float, step: str) -> None:
         self.fraction, self.step = fraction, step
@@ -85,6 +94,7 @@ class Jobs(QObject):
 
     def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
         self.running.remove(job)
+        job.if_given_up = lambda: None  # Its button stays for a moment longer.
         # Whoever keeps the job must not keep its result too, which may be a whole recording.
         outcome, job.outcome = job.outcome, Future()
         try:

@@ -44,7 +44,7 @@ class _JobView(QWidget):
         cancel = QToolButton()
         cancel.setText("Cancel")
         cancel.setStyleSheet("padding: 0 4px")
-        cancel.clicked.connect(job.cancel)
+        cancel.clicked.connect(job.give_up)
         self.setLayout(row(None, self._title, self._bar, cancel, spacing=8))
 
     def refresh(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from evstudio.analysis.rates import first_look
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.opening import open_recording, remember
 from evstudio.recordings.reading import Ambiguous
@@ -19,8 +20,12 @@ class Opener(QObject):
 
     asked = Signal(object, object)
     """The path, and the `Ambiguous` that the user must settle through `reread`."""
+    unfinished = Signal(object)
+    """The path of a recording whose indexing the user cancelled."""
 
-    def __init__(self, jobs: Jobs, adopt: Callable[[Recording], None], parent: QObject) -> None:
+    def __init__(
+        self, jobs: Jobs, adopt: Callable[[Recording, int], None], parent: QObject
+    ) -> None:
         super().__init__(parent)
         self._jobs = jobs
         self._adopt = adopt
@@ -35,20 +40,19 @@ class Opener(QObject):
         self._jobs.start(f"Checking {path.name}", work, lambda _: self.open(path))
 
     def _start(self, path: Path, preview: bool, then: Callable[[], object]) -> None:
-        def read(progress: Progress) -> Recording | Ambiguous:
+        def read(progress: Progress) -> tuple[Recording, int] | Ambiguous:
             try:
                 recording = open_recording(path, progress=progress, preview=preview)
             except Ambiguous as question:
                 return question
-            _ = recording.t_first, recording.t_last  # They decode events, which must happen here.
-            return recording
+            return recording, first_look(recording)  # It decodes events, which must happen here.
 
-        def arrive(result: Recording | Ambiguous) -> None:
+        def arrive(result: tuple[Recording, int] | Ambiguous) -> None:
             if isinstance(result, Ambiguous):
                 self.asked.emit(path, result)
                 return
-            self._adopt(result)
-            if result.partial:
+            self._adopt(*result)
+            if result[0].partial:
                 self._start(path, False, lambda: None)
             then()
 
@@ -57,3 +61,5 @@ class Opener(QObject):
             self._job.cancel()
         job = self._jobs.start(f"{'Opening' if preview else 'Indexing'} {path.name}", read, arrive)
         self._job = job if preview else None
+        if not preview:
+            job.if_given_up = partial(self.unfinished.emit, path)

@@ -35,14 +35,22 @@ class Exports:
             "export_video": self._export_video,
         }
         bench.on_each(slots)
-        follow(
-            lambda: bench.enable(bench.whole.get() and not bench.live.get(), *slots),
-            *(bench.whole, bench.live),
-        )
+        follow(self._enable, bench.whole, bench.live, bench.filters, bench.hot)
+
+    def _enable(self) -> None:
+        bench = self._bench
+        ready = bench.whole.get() and not bench.live.get()
+        bench.enable(ready, "export", "export_tensors")
+        # A video is made of what is shown, which has its hot pixels until they are found.
+        searching = bench.filters.get().hot_pixels and bench.hot.get() is None
+        bench.enable(ready and not searching, "export_video")
 
     def _export_events(self) -> None:
         bench = self._bench
-        recording, region, filters = bench.whole.get(), bench.region.get(), bench.filters.get()
+        recording = bench.whole.get()
+        # Merged pixels cannot be cropped, so there the region stays a filter, as in the views.
+        region = None if bench.rescaled() else bench.region.get()
+        filters = bench.chain().changed(region=None) if region else bench.chain()
         offers = {
             f"Only {self._time_range()}": bench.playhead.selection.get(),
             f"Crop to the region, {region}": region,

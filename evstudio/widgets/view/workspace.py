@@ -56,7 +56,7 @@ class ViewWorkspace(Workspace):
         rows = at_a_glance(recording, int(overview.counts[1].sum()) if overview else None).rows()
         rows.pop("Clock", None)
         if recording.partial:
-            rows |= {"Events": "Still being indexed", "Duration": "Still being indexed"}
+            rows |= dict.fromkeys(("Events", "Duration"), "Not indexed yet")
         self.facts.set({name: row for name, row in rows.items() if LEFT_OUT_IF.get(name) != row})
 
     def _show_mode(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QShowEvent, QTransform
 
 from evstudio.analysis.pictures.modes import MODES
 from evstudio.analysis.pictures.picture import Picture, draw
-from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.bench import Bench, Notice
 from evstudio.widgets.common.flat.overlay import Overlay
 from evstudio.widgets.common.flat.pointer import Pointer, Tool
 from evstudio.widgets.common.flat.region_tool import RegionTool
@@ -31,6 +31,7 @@ class FlatPane(pyqtgraph.GraphicsView):
         self._dragging: Tool | None = None
         self._hover: QPointF | None = None
         self._image = QImage()
+        self._problem: Notice | None = None
         self.box = pyqtgraph.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
         self.setCentralItem(self.box)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
@@ -40,7 +41,7 @@ class FlatPane(pyqtgraph.GraphicsView):
         self._fitted = True
         self._drawing = Latest(self)
         self._drawing.done.connect(self._show)
-        self._drawing.failed.connect(bench.warn)
+        self._drawing.failed.connect(self._show_problem)
         bench.shown.changed.connect(self._drop_other_sensor)
         follow(self._request, bench.shown, bench.moment, bench.display, bench.theme)
         follow(self.viewport().update, bench.labels, bench.document.selected)
@@ -88,7 +89,15 @@ class FlatPane(pyqtgraph.GraphicsView):
             self.picture = None
             self._fitted = True
 
+    def _show_problem(self, message: str) -> None:
+        """The last picture goes, since it would pass for the one that was asked for."""
+        self.picture, self._problem = None, Notice(message, "warning")
+        self._bench.notice.set(self._problem)
+        self.viewport().update()
+
     def _show(self, picture: Picture) -> None:
+        if self._problem and self._bench.notice.get() == self._problem:
+            self._bench.notice.set(None)
         self.picture = picture
         height, width = picture.image.shape[:2]
         self._image = QImage(picture.image.data, width, height, QImage.Format.Format_RGBX8888)

@@ -118,7 +118,9 @@ class RatePlot(pyqtgraph.PlotWidget):
         seconds, hz = (rates.edges - self.origin) / 1e6, rates.hz
         for curve, values in zip(self._curves, (-hz[0], hz[1]), strict=True):
             curve.setData(x=seconds, y=values, stepMode="center")
-        top = max(float(hz.max()), 1)
+        # A lone burst, such as every pixel firing at the start, must not flatten all the rest.
+        usual = np.percentile(hz[hz > 0], 99, method="higher") if hz.any() else 1
+        top = max(float(usual if hz.max() > 10 * usual else hz.max()), 1)
         self.box.setYRange(-1.45 * top, 1.2 * top, padding=0)
         self.getAxis("left").mark(top)
 
