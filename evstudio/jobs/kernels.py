@@ -30,6 +30,12 @@ def float_kernel(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def leaf_kernel(function: Function) -> Function:
+    """A `kernel` that makes no arrays, and so need not count references at each call it makes."""
+    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+    return cast(Function, compiler(function))
+
+
 def shares(count: int, at_least: int) -> list[slice]:
     """Cut `count` items into one slice per core, unless that leaves fewer than `at_least` each."""
     parts = max(1, min(CORES, count // at_least))

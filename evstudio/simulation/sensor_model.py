@@ -1,7 +1,7 @@
 """A simple model of a colour DAVIS: it turns the light of a scene into events and frames."""
 
 import math
-from typing import Protocol, cast
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,8 +74,9 @@ class SensorModel:
         changed, before = _look(light, self._bayer, self._seen)
         start, end = np.log(before, dtype=float), np.log(self._seen[changed], dtype=float)
         signal = _crossings(changed, start, end, self._level, self._threshold)
-        pairs = zip(signal, self._noise(), strict=True)
-        delay_us, pixel, on = cast(Firings, tuple(map(np.concatenate, pairs)))
+        noise = self._noise()
+        delay_us, pixel = np.append(signal[0], noise[0]), np.append(signal[1], noise[1])
+        on = np.append(signal[2], noise[2])
         order = delay_us.argsort(kind="stable")
         y, x = np.divmod(pixel[order], self.sensor.width)
         t = delay_us[order].astype(np.int64) + self.now

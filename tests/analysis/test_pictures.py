@@ -63,7 +63,11 @@ def test_the_frame_lies_underneath(recording):
 def test_a_selection_narrows_and_classes_colour(recording):
     classes = Classes.stored(("fruit",), recording, np.array([0, 0, 0, 1, 0], np.uint8))
     assert Selection(recording, Filters(region=Region(2, 1, 2, 2))).events().x.tolist() == [3, 2, 3]
-    assert Selection(recording, Filters(channels=("red", "green2"))).events().x.tolist() == [6, 2, 5]
+    assert Selection(recording, Filters(channels=("red", "green2"))).events().x.tolist() == [
+        6,
+        2,
+        5,
+    ]
     display = Display(mode="polarity", window_us=10, frames=False)
     image = draw(Selection(recording, classes=classes), 10_000, display, DARK, ["fruit"]).image
     assert (tuple(image[1, 3, :3]), tuple(image[2, 2, :3])) == (DARK.classes[0], DARK.neutral)

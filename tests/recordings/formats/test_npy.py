@@ -43,6 +43,22 @@ def test_a_cut_off_file_gives_its_whole_rows(tmp_path):
     assert "149,998 of its 150,000" in recording.warnings[0]
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("turned", [False, True])
+def test_plain_arrays(order, turned, tmp_path):
+    array = np.column_stack([EVENTS.x, EVENTS.y, EVENTS.t / 1e6, 2.0 * EVENTS.p - 1])
+    array = np.asarray(array.T if turned else array, order=order)
+    assert evstudio.open(saved(tmp_path, array)).events() == EVENTS
+
+
+def test_rows_of_zeros_at_the_end_are_left_out(tmp_path):
+    array = EVENTS.to_array()
+    array[500:] = 0
+    recording = evstudio.open(saved(tmp_path, array))
+    assert recording.events() == EVENTS[:500]
+    assert "zeros" in recording.warnings[0]
+
+
 def test_no_events(tmp_path):
     recording = evstudio.open(saved(tmp_path, EVENTS[:0].to_array()))
     assert (recording.count, recording.t_last, len(recording.events())) == (0, 0, 0)
@@ -55,11 +71,11 @@ def rows(*values, kind="f8"):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.zeros((5, 4)), "does not hold events"),
+        (np.zeros((5, 3)), "does not hold events"),
         (rows((1, 2, 3, 1), kind=object), "does not hold events"),
-        (np.zeros(3, [("t", "i8"), ("x", "u2"), ("y", "u2")]), "no numeric field p"),
-        (rows((0.25, 2, 3, 1)), "whole numbers"),
-        (rows((np.nan, 2, 3, 1)), "whole numbers"),
+        (np.ones(3, [("t", "i8"), ("x", "u2"), ("y", "u2")]), "no column for p"),
+        (rows((1, 2.25, 3, 1)), "whole numbers"),
+        (rows((np.nan, 2, 3, 1)), "t = nan in row 1"),
         (rows((np.inf, 2, 3, 1)), "t = inf"),
         (rows((1, -2, 3, 1)), "x = -2"),
         (rows((1, 2, 65_537, 1)), "y = 65537"),

@@ -1,0 +1,1 @@
+"""HDF5, which MATLAB 7.3 files are too."""

@@ -1,0 +1,1 @@
+"""MATLAB's `.mat`, above all the `TD` struct of Orchard's event functions."""

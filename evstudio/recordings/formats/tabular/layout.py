@@ -1,0 +1,118 @@
+"""How a table's numbers become events."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.recordings.formats.reader import BLOCK_EVENTS, MAX_TIME_US, Columns, OpenFile
+from evstudio.recordings.formats.tabular.columns import Column, find_columns
+from evstudio.recordings.formats.tabular.names import unit_of
+from evstudio.recordings.formats.tabular.times import (
+    DECIMALS,
+    in_microseconds,
+    on_grid,
+    unit_from_values,
+    unit_question,
+)
+from evstudio.recordings.reading import Ambiguous, TimeUnit
+from evstudio.recordings.sensor import MAX_SIDE_PX
+
+GLANCE_ROWS = 1024
+"""So many rows settle most tables. A block of them is looked at before the user is asked."""
+
+Sample = Callable[[int, int], Column | None]
+"""Given a number of rows and a column, its first values; None if they are not numbers."""
+
+
+class Layout:
+    """`places` are the columns of t, x, y and p. `first_pixel` is 1 where x and y count from 1."""
+
+    unit: TimeUnit
+    first_pixel = 0
+
+    def __init__(
+        self,
+        source: OpenFile,
+        names: Sequence[str],
+        sample: Sample,
+        stated_unit: Callable[[int], TimeUnit | None] = lambda place: None,
+    ) -> None:
+        """`stated_unit` is what the file says of a column's unit, other than in its name."""
+        self._source, self._stated_unit = source, stated_unit
+        sample = cache(sample)
+        try:
+            self._work_out(names, sample, GLANCE_ROWS)
+        except Ambiguous:
+            self._work_out(names, sample, BLOCK_EVENTS)
+        p = self._numbers(sample(GLANCE_ROWS, self.places.p), "p")
+        if len(p) == GLANCE_ROWS and (p == 1).all():
+            p = self._numbers(sample(BLOCK_EVENTS, self.places.p), "p")
+        self._polarities = (1, 2) if len(p) and (p.min(), p.max()) == (1, 2) else (-1, 1)
+
+    def _work_out(self, names: Sequence[str], sample: Sample, rows: int) -> None:
+        self.places = find_columns(self._source, names, partial(sample, rows))
+        t = self._numbers(sample(rows, self.places.t), "t")
+        in_file = unit_of(names[self.places.t]) or self._stated_unit(self.places.t)
+        stated = self._source.meta.time_unit or in_file
+        found = stated or unit_from_values(t, enough=rows == BLOCK_EVENTS)
+        if found is None:
+            raise unit_question(self._source.file.name, t)
+        self.unit = found
+        self._expects_whole = found == "us" and not stated and on_grid(t[np.isfinite(t)], 1)
+
+    def _numbers(self, values: Column | None, role: str) -> Column:
+        if values is None:
+            raise self._source.error(f"does not hold events: its column for {role} is not numbers.")
+        return values
+
+    def fill(
+        self,
+        into: Columns,
+        columns: Sequence[Column],
+        where: Callable[[int], str],
+        exact_t: NDArray[np.int64] | None = None,
+    ) -> None:
+        """Check and convert t, x, y and p. `where` says in words where a row is in the file.
+
+        `exact_t` is in microseconds already, for times that have more digits than a float.
+        """
+        if not len(into.t):
+            return
+        t, x, y, p = map(np.ascontiguousarray, columns)
+        limit = (MAX_TIME_US - 1) // 10 ** max(DECIMALS[self.unit], 0)
+        self._check("t", t, -limit, limit, where, whole=False)
+        if self._expects_whole and not on_grid(t, 1):
+            raise unit_question(self._source.file.name, t)
+        into.t[:] = in_microseconds(t, self.unit) if exact_t is None else exact_t
+        first = self.first_pixel
+        for role, values, pixels in (("x", x, into.x), ("y", y, into.y)):
+            self._check(role, values, first, first + MAX_SIDE_PX - 1, where)
+            pixels[:] = values - first if first else values
+        if p.dtype.kind == "b":
+            p = p.view(np.uint8) != 0  # Damage can leave any byte in a bool.
+        else:
+            self._check("p", p, *self._polarities, where)
+        np.equal(p, p.dtype.type(self._polarities[1]), out=into.p)
+
+    def _check(
+        self,
+        role: str,
+        values: Column,
+        low: int,
+        high: int,
+        where: Callable[[int], str],
+        whole: bool = True,
+    ) -> None:
+        if not low <= values.min().item() <= values.max().item() <= high:
+            wide = values.astype(np.longdouble)
+            row = int(np.argmin((low <= wide) & (wide <= high)))
+            rule = "be 0 and 1, −1 and 1, or 1 and 2" if role == "p" else f"be {low} to {high}"
+        elif whole and values.dtype.kind == "f" and (broken := values != np.rint(values)).any():
+            row, rule = int(broken.argmax()), "hold whole numbers"
+        else:
+            return
+        raise self._source.error(
+            f"has {role} = {values[row].item():.16g} in {where(row)}: {role} must {rule}."
+        )
