@@ -175,6 +175,7 @@ class Table(QTreeWidget):
         self.setProperty("role", "boxed")
         self.setHeaderLabels(list(headers))
         self.setRootIsDecorated(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setUniformRowHeights(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
