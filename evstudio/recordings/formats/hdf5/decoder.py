@@ -31,7 +31,8 @@ SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _SURVEY_BYTES_PER_SECOND = 10**8
 _SHARED_FROM_ROWS = 2**20
 """A second worker takes a third of a second to start, which only so many rows repay."""
-_SALVAGE_ROWS = 1024
+_SALVAGE_ROWS = 128
+"""Around damage, stretches shorter than this are not worth a call each."""
 
 
 class _Unreadable(InputError):
@@ -44,6 +45,7 @@ class _LibraryArray:
     path: str
     axis: int
     count: int
+    chunk_rows: int
 
     def rows(self, start: int, stop: int) -> NDArray[Any]:
         return self.decoder.fetch([self], start, stop)[0]
@@ -102,14 +104,18 @@ class Hdf5Decoder(ArraysDecoder):
         return replace(piece, next=piece.next and (*piece.next, *following), frames=frames, imu=imu)
 
     def fill(self, into: Columns, start: int, stop: int) -> int:
-        """Where a chunk is damaged, the rows around it are saved by halving."""
+        """Where a chunk is damaged, the rows around it are saved by halving at chunks' edges."""
         try:
             return super().fill(into, start, stop)
         except _Unreadable:
             self.warn("chunks", "has damaged chunks, whose events were left out.")
-            if stop - start <= _SALVAGE_ROWS:
-                return 0
-        middle = start + max((stop - start) // (2 * _SALVAGE_ROWS), 1) * _SALVAGE_ROWS
+        steps = [array.chunk_rows for array in self.arrays if isinstance(array, _LibraryArray)]
+        edges = [
+            row for step in steps if step for row in range(start + step - start % step, stop, step)
+        ]
+        if not edges or stop - start <= _SALVAGE_ROWS:
+            return 0
+        middle = min(edges, key=lambda row: abs(2 * row - start - stop))
         count = self.fill(into, start, middle)
         return count + self.fill(into.part(count, len(into.t)), middle, stop)
 
@@ -128,7 +134,7 @@ class Hdf5Decoder(ArraysDecoder):
     def _array(self, path: str, axis: int, storage: Storage) -> Array:
         form, offsets = self.contents.arrays[path], storage.offsets
         if offsets is None or len(form.shape) > 2:
-            return _LibraryArray(self, path, axis, min(storage.rows, form.shape[axis]))
+            return _LibraryArray(self, path, axis, storage.rows, storage.chunk_rows)
         read = exact_reader(self.file)
         if axis == 0:
             form = Form((storage.chunk_rows, *form.shape[1:]), form.dtype)

@@ -42,8 +42,8 @@ class ArraysDecoder(Decoder):
         paths = {path or "/": path for path in tables}
         self.path = paths[self.choose_stream(list(paths))]
         self._table = table = tables[self.path]
-        self._arrays = self.open_arrays(table)
-        self._count = min(array.count for array in self._arrays)
+        self.arrays = self.open_arrays(table)
+        self._count = min(array.count for array in self.arrays)
         everything = range(len(table.names))
         first_rows = cache(lambda rows: self._columns(everything, 0, min(rows, self._count)))
         if not self._count and (stated := self._stated(range(len(table.arrays)))):
@@ -57,7 +57,7 @@ class ArraysDecoder(Decoder):
             lambda place: contents.unit(self._path_of(place)),
         )
         used = {self._array_of(place) for place in self.layout.places}
-        self._count = min(self._arrays[number].count for number in used)
+        self._count = min(self.arrays[number].count for number in used)
         if self._count < (stated := self._stated(used)):
             self.warn("end", f"is cut off: {self._count:,} of its {stated:,} events remain.")
         self._offset_us = self._offset()
@@ -97,11 +97,11 @@ class ArraysDecoder(Decoder):
         """Less the zeros at the end of arrays that were made too long, or padded by a crash."""
         if start == stop:
             return [np.empty(0, np.int64) for _ in places]
-        if len(self._arrays) > 1:
-            wanted = [self._arrays[place] for place in places]
+        if len(self.arrays) > 1:
+            wanted = [self.arrays[place] for place in places]
             columns = [rows.ravel() for rows in self.fetch(wanted, start, stop)]
         else:
-            (rows,) = self.fetch(self._arrays, start, stop)
+            (rows,) = self.fetch(self.arrays, start, stop)
             names = rows.dtype.names
             columns = [rows.ravel()[names[at]] if names else rows[:, at] for at in places]
         numbers = [
@@ -119,7 +119,7 @@ class ArraysDecoder(Decoder):
         return max(self.contents.arrays[table.arrays[n]].shape[table.axes[n]] for n in numbers)
 
     def _array_of(self, place: int) -> int:
-        return place if len(self._arrays) > 1 else 0
+        return place if len(self.arrays) > 1 else 0
 
     def _path_of(self, place: int) -> str:
         return self._table.arrays[self._array_of(place)]

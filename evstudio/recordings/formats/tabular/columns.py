@@ -66,6 +66,8 @@ def find_columns(
         found = [places for places in found if places.t in rising] or found
     if len(found) > 1 and not any(roles):
         found = [places for places in found if places.order in _USUAL_ORDERS] or found
+    if (t := sample(found[0].t)) is not None and not len(t):
+        del found[1:]  # With no rows, it makes no difference.
     # A name that we do not know may well mean something else.
     if len(found) == 1 and all(roles[at] or is_placeholder(names[at]) for at in found[0]):
         return found[0]

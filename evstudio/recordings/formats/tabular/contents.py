@@ -141,6 +141,6 @@ def _matrix(path: str, shape: tuple[int, ...]) -> Table | None:
     """N×4, or 4×N. There may be a few more columns."""
     if len(shape) != 2:
         return None
-    axis = int(shape[1] != 4 and (shape[0] == 4 or shape[1] not in _MATRIX_WIDTHS))
+    axis = int(shape[1] != 4 and (shape[0] == 4 or shape[1] > _MATRIX_WIDTHS[-1]))
     width = shape[1 - axis]
     return Table((path,), (axis,), ("",) * width) if width in _MATRIX_WIDTHS else None
