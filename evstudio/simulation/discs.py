@@ -5,21 +5,18 @@ from pathlib import Path
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
-from evstudio.recordings.labels import Keyframe, Labels, Track
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.safe_files import whole_file
+from evstudio.simulation.scenes.shapes import ShapesScene
 from evstudio.simulation.sensor_model import TICK_US, VIRTUAL_DAVIS346, SensorModel
-from evstudio.simulation.shapes import ShapesScene
 
 MAX_SECONDS = 3600
 PACKET_US = 20_000
-KEYFRAME_INTERVAL_US = 50_000
-LABEL_MARGIN_PX = 1.3
-"""Events reach past a disc's radius by its soft edge and by its travel in one tick."""
 
 
 def discs_and_bars(seed: int = 0) -> tuple[ShapesScene, SensorModel]:
     """The scene, and the virtual colour DAVIS346 that watches it."""
-    scene = ShapesScene(VIRTUAL_DAVIS346.width, VIRTUAL_DAVIS346.height, seed)
+    scene = ShapesScene(VIRTUAL_DAVIS346, seed)
     return scene, SensorModel(scene, VIRTUAL_DAVIS346, seed)
 
 
@@ -38,20 +35,4 @@ def write_sample(
         while model.now < stop:
             writer.write(model.advance(min(model.now + PACKET_US, stop)))
             progress.report(model.now / stop, "Simulating")
-    return _true_labels(scene, stop)
-
-
-def _true_labels(scene: ShapesScene, stop: int) -> Labels:
-    times = [*range(0, stop, KEYFRAME_INTERVAL_US), stop]
-    tracks = tuple(
-        Track(
-            id=number,
-            class_name="disc",
-            keyframes=tuple(
-                Keyframe(t=t, x=disc.x.at(t), y=disc.y.at(t), r=disc.radius_px + LABEL_MARGIN_PX)
-                for t in times
-            ),
-        )
-        for number, disc in enumerate(scene.discs, 1)
-    )
-    return Labels(classes=("disc",), complete=((0, stop),), tracks=tracks)
+    return scene.labels(stop)

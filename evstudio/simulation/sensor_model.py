@@ -1,7 +1,6 @@
 """A simple model of a colour DAVIS: it turns the light of a scene into events and frames."""
 
 import math
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from evstudio.jobs.kernels import kernel
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch, Frame
+from evstudio.simulation.scenes.scene import Scene
 
 VIRTUAL_DAVIS346 = Sensor(346, 260, "RGBG", "Virtual DAVIS346", simulated=True)
 
@@ -30,11 +30,6 @@ _PLANE_OF_CHANNEL = np.array([0, 1, 1, 2], np.uint8)
 
 Firings = tuple[NDArray[np.uint16], NDArray[np.int64], NDArray[np.bool_]]
 """One tick's events in no order: microseconds into the tick, pixel number, and polarity."""
-
-
-class Scene(Protocol):
-    def light(self, t: int) -> NDArray[np.float32]:
-        """Linear red, green and blue planes of the sensor's size, above 0, where 1 is white."""
 
 
 class SensorModel:

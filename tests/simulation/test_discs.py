@@ -6,7 +6,7 @@ import evstudio
 from evstudio import InputError, Progress
 from evstudio.jobs.progress import Cancelled
 from evstudio.simulation import sensor_model, write_sample
-from evstudio.simulation.discs import _true_labels, discs_and_bars
+from evstudio.simulation.discs import discs_and_bars
 
 
 def test_a_sample_is_a_simulated_colour_recording_with_frames(tmp_path):
@@ -36,7 +36,7 @@ def test_the_true_circles_closely_enclose_every_event_of_a_disc(seed, monkeypatc
     scene.bars = ()
     events = sensor_model.SensorModel(scene, seed=seed).advance(2_000_000).events
     beyond = []
-    for track in _true_labels(scene, 2_000_000).tracks:
+    for track in scene.labels(2_000_000).tracks:
         t, x, y, r = np.array([(key.t, key.x, key.y, key.r) for key in track.keyframes]).T
         x, y, r = (np.interp(events.t, t, values) for values in (x, y, r))
         beyond.append(np.hypot(events.x - x, events.y - y) - r)

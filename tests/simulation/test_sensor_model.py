@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evstudio import Events, Sensor
+from evstudio.simulation.scenes.shapes import ShapesScene
 from evstudio.simulation.sensor_model import (
     HOT_PIXELS,
     NOISE_HZ,
@@ -12,7 +13,6 @@ from evstudio.simulation.sensor_model import (
     SensorModel,
     _crossings,
 )
-from evstudio.simulation.shapes import ShapesScene
 
 SENSOR = Sensor(346, 260, "RGBG", simulated=True)
 
@@ -29,7 +29,7 @@ class Ramp:
 
 
 def shapes(seed=0):
-    return SensorModel(ShapesScene(SENSOR.width, SENSOR.height, seed), SENSOR, seed)
+    return SensorModel(ShapesScene(SENSOR, seed), SENSOR, seed)
 
 
 def counts(events):

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evstudio.jobs.kernels import float_kernel
+from evstudio.recordings.labels import Keyframe, Labels, Track
+from evstudio.recordings.sensor import Sensor
+from evstudio.simulation.scenes.scene import TICK_US, Light, Planes
 
-Light = tuple[float, float, float]
-"""Linear red, green and blue, where 1 is white."""
+KEYFRAME_INTERVAL_US = 50_000
+LABEL_MARGIN_PX = 1.3
+"""Events reach past a disc's radius by its soft edge and by its travel in one tick."""
 
 BACKGROUND: Light = (0.045, 0.05, 0.06)
 DISC_LIGHTS: tuple[Light, ...] = (
@@ -50,7 +53,10 @@ class Shape:
 class ShapesScene:
     """`discs` stay wholly in view, and pass in front of `bars`."""
 
-    def __init__(self, width: int, height: int, seed: int = 0) -> None:
+    tick_us = TICK_US
+
+    def __init__(self, sensor: Sensor, seed: int = 0) -> None:
+        height, width = sensor.shape
         rng = np.random.default_rng(seed)
         count = len(DISC_LIGHTS)
         radii = rng.permutation(np.linspace(15, 25, count)) + rng.uniform(-1, 1, count)
@@ -72,7 +78,7 @@ class ShapesScene:
         self._image = np.empty((3, height, width), np.float32)
         self._background = np.array(BACKGROUND, np.float32).reshape(3, 1, 1)
 
-    def light(self, t: int) -> NDArray[np.float32]:
+    def light(self, t: int) -> Planes:
         """The red, green and blue planes at `t`. The next call draws over them."""
         self._image[:] = self._background
         for shape in (*self.bars, *self.discs):
@@ -86,6 +92,23 @@ class ShapesScene:
                 shape.angle_rad + shape.spin_rad_s * t / 1e6,
             )
         return self._image
+
+    def labels(self, stop: int) -> Labels:
+        times = [*range(0, stop, KEYFRAME_INTERVAL_US), stop]
+        tracks = tuple(
+            Track(
+                id=number,
+                class_name="disc",
+                keyframes=tuple(
+                    Keyframe(
+                        t=t, x=disc.x.at(t), y=disc.y.at(t), r=disc.radius_px + LABEL_MARGIN_PX
+                    )
+                    for t in times
+                ),
+            )
+            for number, disc in enumerate(self.discs, 1)
+        )
+        return Labels(classes=("disc",), complete=((0, stop),), tracks=tracks)
 
 
 def _path(
@@ -105,7 +128,7 @@ def _path(
 
 @float_kernel
 def _paint(
-    image: NDArray[np.float32],
+    image: Planes,
     light: Light,
     centre_x: float,
     centre_y: float,
