@@ -2,6 +2,7 @@ from . import characterization as characterization
 from . import classification as classification
 from . import feast as feast
 from . import filters as filters
+from . import focus as focus
 from . import membership as membership
 from . import metrics as metrics
 from . import palette as palette

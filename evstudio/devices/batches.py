@@ -41,6 +41,15 @@ def joined(first: Batch, second: Batch) -> Batch:
     )
 
 
+def thinned(batch: Batch, step: int) -> Batch:
+    """With only every `step`-th event."""
+    if step == 1:
+        return batch
+    events = batch.events
+    t, x, y, p = (getattr(events, name)[::step].copy() for name in "txyp")
+    return replace(batch, events=Events.trusted(t, x, y, p, events.sensor))
+
+
 def delayed(batch: Batch, delay_us: int) -> Batch:
     def later(samples: NDArray[np.void]) -> NDArray[np.void]:
         samples = samples.copy()

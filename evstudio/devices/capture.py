@@ -7,37 +7,48 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import IO, Self, cast
 
 from evstudio.devices.live import Live
-from evstudio.devices.messages import Order, Setup, Status, received, send
-from evstudio.devices.takes import SUFFIX, Take, TakeOrder
+from evstudio.devices.messages import CameraInfo, Order, Setup, Status, received, send
+from evstudio.devices.stretches import MAX_PRE_ROLL_S
+from evstudio.devices.takes import Take, TakeOrder, checked_text
 from evstudio.jobs.errors import InputError
+from evstudio.recordings.camera_settings import CameraSettings
 
-__all__ = ["Capture", "Live", "Status", "Take", "next_take_path"]
+__all__ = ["CameraInfo", "Capture", "Live", "Status", "Take"]
 
 CLOSE_TIMEOUT_S = 30
 _PIPE_BYTES = 2**20
 
 
 class Capture:
-    """Starts the process and returns at once. Poll `status`; `live` appears with the camera.
+    """Starts the process and returns at once. Poll `status`; `info` and `live` come later.
 
     `loop` makes a replay start again at its end. With `only_take`, the process records that take
-    from the camera's very first moment and then ends, and there is no live view.
+    from the camera's very first moment and then ends, and there is no live view. `threshold`
+    sets a DAVIS's On and Off biases, on top of `settings`.
     """
 
-    def __init__(self, spec: str, loop: bool = False, *, only_take: TakeOrder | None = None):
+    def __init__(
+        self,
+        spec: str,
+        loop: bool = False,
+        settings: CameraSettings | None = None,
+        *,
+        threshold: float | None = None,
+        only_take: TakeOrder | None = None,
+    ) -> None:
         self.status = Status()
+        self.info: CameraInfo | None = None
         self.live: Live | None = None
         self._take_ordered = only_take is not None
         self._abandoned = False
         self._lock = threading.Lock()
         self._process = _start_process()
         self._orders = cast(IO[bytes], self._process.stdin)
-        self._send(Setup(spec, loop, only_take))
+        self._send(Setup(spec, loop, only_take, settings, threshold))
         self._listener = threading.Thread(target=self._listen, name="capture", daemon=True)
         self._listener.start()
         atexit.register(self.close)
@@ -46,13 +57,37 @@ class Capture:
     def pid(self) -> int:
         return self._process.pid
 
-    def start_take(self, path: str | Path, seconds: float | None = None) -> None:
+    def apply(self, settings: CameraSettings) -> None:
+        """Change the camera's settings. A refusal shows in `status.error`."""
+        self._send(settings)
+
+    def set_pre_roll(self, seconds: float) -> None:
+        """Keep this much of the past from now on, and begin each take with it."""
+        if not 0 <= seconds <= MAX_PRE_ROLL_S:
+            raise InputError(f"The pre-roll can be 0 to {MAX_PRE_ROLL_S} s, not {seconds:g}.")
+        self._send(("pre-roll", round(seconds * 1e6)))
+
+    def watch_folder(self, folder: str | Path) -> None:
+        """Name the folder that `status.disk_s_left` is about. Starting a take does so too."""
+        self._send(("watch", Path(folder).absolute()))
+
+    def start_take(
+        self, path: str | Path, seconds: float | None = None, lighting: str = "", notes: str = ""
+    ) -> None:
         """Record from now on. A bad path or length raises; later faults show in `status`."""
-        order = TakeOrder.checked(path, seconds)
+        order = TakeOrder.checked(path, seconds, lighting, notes)
         if self.status.state == "ended":
             raise InputError(f"The camera is no longer running. {self.status.error or ''}".strip())
         self._take_ordered = True
         self._send(order)
+
+    def mark(self, text: str = "") -> None:
+        """Note this moment in the running take."""
+        self._send(("mark", checked_text(text)))
+
+    def set_notes(self, text: str) -> None:
+        """Replace the running take's notes."""
+        self._send(("notes", checked_text(text)))
 
     def stop_take(self) -> None:
         self._send("stop take")
@@ -85,6 +120,7 @@ class Capture:
     def _listen(self) -> None:
         with cast(IO[bytes], self._process.stdout) as reports:
             for report in received(reports):
+                self.info = report.info
                 if report.view:
                     live = self.live or Live(report.view.events.sensor)
                     live.add(report.view, report.now)
@@ -97,14 +133,6 @@ class Capture:
             self.status = Status("ended")
         elif self.status.state != "ended":
             self.status = _after_death(self.status, code)
-
-
-def next_take_path(folder: str | Path) -> Path:
-    """`take-001.aedat4`, or the first number that no take and no take's side file has."""
-    folder = Path(folder)
-    used = {path.name.partition(".")[0] for path in folder.glob(f"take-*{SUFFIX}*")}
-    names = (f"take-{number:03}" for number in count(1))
-    return folder / (next(name for name in names if name not in used) + SUFFIX)
 
 
 def _start_process() -> subprocess.Popen[bytes]:
@@ -129,8 +157,9 @@ def _start_process() -> subprocess.Popen[bytes]:
 def _after_death(last: Status, code: int) -> Status:
     cause = f"signal {-code}" if code < 0 else f"exit status {code}"
     error = f"The capture process stopped unexpectedly ({cause})."
+    ended = replace(last, state="ended", rate_hz=0.0, backlog_s=0.0, take=None)
     if last.take is None:
-        return Status("ended", error, finished=last.finished)
+        return replace(ended, error=error)
     error += f" {last.take.path.name} is kept up to that moment."
     take = replace(last.take, note=error, failed=True)
-    return Status("ended", error, finished=(*last.finished, take))
+    return replace(ended, error=error, finished=(*last.finished, take))

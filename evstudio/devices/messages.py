@@ -3,19 +3,33 @@
 import pickle
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any, Literal
 
+from evstudio.devices.cameras.camera import Abilities
 from evstudio.devices.takes import Take, TakeOrder
+from evstudio.recordings.camera_settings import CameraSettings
+from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch
+
+
+@dataclass(frozen=True)
+class CameraInfo:
+    name: str
+    serial: str
+    sensor: Sensor
+    abilities: Abilities
 
 
 @dataclass(frozen=True)
 class Status:
     """A capture at one moment.
 
-    `error` says why it ended, or why the last take failed. `rate_hz` is events a second.
-    `take` is the one in progress.
+    `error` says why it ended, why the last take failed, or what was refused. `take` is the one in
+    progress. `rate_hz` is events a second, and `saturation` its share of what the camera can carry.
+    `backlog_s` is how far the file is behind the camera. `gaps` counts the losses since the camera
+    was opened, and `dropped` the events known to be lost in them.
     """
 
     state: Literal["starting", "running", "ended"] = "starting"
@@ -23,6 +37,12 @@ class Status:
     rate_hz: float = 0.0
     take: Take | None = None
     finished: tuple[Take, ...] = ()
+    settings: CameraSettings = field(default_factory=CameraSettings)
+    saturation: float | None = None
+    backlog_s: float = 0.0
+    dropped: int = 0
+    gaps: int = 0
+    disk_s_left: float | None = None
 
 
 @dataclass(frozen=True)
@@ -32,9 +52,18 @@ class Setup:
     spec: str
     loop: bool
     only_take: TakeOrder | None
+    settings: CameraSettings | None = None
+    threshold: float | None = None
 
 
-Order = TakeOrder | Literal["stop take", "quit"]
+Order = (
+    TakeOrder
+    | CameraSettings
+    | tuple[Literal["mark", "notes"], str]
+    | tuple[Literal["pre-roll"], int]
+    | tuple[Literal["watch"], Path]
+    | Literal["stop take", "quit"]
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +71,7 @@ class Report:
     """From the process. The status is whole, so a report that is skipped costs only its view."""
 
     status: Status
+    info: CameraInfo | None = None
     now: int = 0
     view: Batch | None = None
 

@@ -1,67 +1,66 @@
 """A take while it is being written: its file, and the meta file that says how it was made."""
 
-from contextlib import suppress
+import os
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from datetime import datetime
-from importlib.metadata import version
+from pathlib import Path
 
 from pydantic import JsonValue
 
-from evstudio.devices.batches import split
-from evstudio.devices.cameras.camera import Camera
-from evstudio.devices.takes import Take, TakeOrder
+from evstudio.devices.cameras.camera import Abilities
+from evstudio.devices.stretches import Stretch
+from evstudio.devices.take_facts import TakeFacts
+from evstudio.devices.takes import Take
 from evstudio.jobs.errors import EXPECTED, explain
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.meta import Meta, update_meta
-from evstudio.recordings.streams import Batch
+from evstudio.recordings.sensor import Sensor
 
-SOFTWARE = f"evstudio {version('evstudio')}"
+RESERVE_BYTES = 2**17
+"""Held beside the take until it ends, so that the meta file can still tell of a full disk."""
 
 
 class TakeFile:
-    """Creates both files, or neither. The take begins at the camera's `now`."""
+    """Creates both files, or neither. Every method may wait for the disk."""
 
-    def __init__(self, order: TakeOrder, camera: Camera) -> None:
-        self.take = Take(order.path)
-        self._camera = camera
-        self._start = camera.now
-        self._stop = None if order.length_us is None else camera.now + order.length_us
-        self._facts: dict[str, JsonValue] = {
-            "camera": camera.name,
-            "started": datetime.now().astimezone().isoformat(timespec="milliseconds"),
-            "software": SOFTWARE,
-            "simulated": camera.sensor.simulated,
-        }
-        can = camera.abilities
+    def __init__(self, path: Path, sensor: Sensor, can: Abilities, facts: TakeFacts) -> None:
+        self.take = Take(path)
+        self._noted = facts
+        self._noter = ThreadPoolExecutor(1, thread_name_prefix="meta")
+        self._noting: Future[None] | None = None
         self._writer = Aedat4Writer(
-            order.path, camera.sensor, frames=can.frames, imu=can.imu, triggers=can.triggers
+            path, sensor, frames=can.frames, imu=can.imu, triggers=can.triggers
         )
         try:
             # A meta file left by a deleted take of this name would misdescribe the new one.
-            Meta(take=self._facts).write(Meta.beside(order.path))
+            Meta(take=facts.as_json()).write(Meta.beside(path))
         except EXPECTED:
             with suppress(OSError):
                 self._writer.close()
-            order.path.unlink()
+            path.unlink()
             raise
+        self._reserve = _reserved(path.parent)
 
-    def write(self, batch: Batch) -> bool:
-        """Add what the camera has just given. True once the take has its full length."""
-        now = self._camera.now
-        if self._stop is not None:
-            batch, now = split(batch, self._stop)[0], min(now, self._stop)
-        self._writer.write(batch)
+    def write(self, stretch: Stretch) -> None:
+        self._writer.write(stretch.batch)
         self.take = replace(
             self.take,
-            events=self.take.events + len(batch.events),
-            seconds=(now - self._start) / 1e6,
+            events=self.take.events + len(stretch.batch.events),
+            seconds=(stretch.stop - self._noted.start) / 1e6,
             bytes=self._size(),
-            warnings=self._camera.warnings,
         )
-        return now == self._stop
 
-    def finish(self, note: str | None = None, fault: str | None = None) -> Take:
-        """Close the take. Never raises: a fault is part of the result."""
+    def note(self, facts: TakeFacts) -> None:
+        """Bring the meta file up to date, in a thread: events must not wait for its sync."""
+        if facts is not self._noted and (not self._noting or self._noting.done()):
+            self._noted = facts
+            self._noting = self._noter.submit(lambda: self._write_meta(facts.as_json()))
+
+    def finish(self, facts: TakeFacts, note: str | None, fault: str | None) -> None:
+        """Close the take. Never raises: a fault becomes part of `take`."""
+        self.note(facts)
         try:
             self._writer.close()
         except OSError as error:
@@ -69,14 +68,17 @@ class TakeFile:
         if fault:
             name, seconds = self.take.path.name, self.take.seconds
             note = f"{fault.rstrip('.')}. {name} is kept, with its first {seconds:.2f} s."
-        take = replace(self.take, bytes=self._size(), note=note, failed=fault is not None)
-        self._facts.update(
-            events=take.events, seconds=take.seconds, note=note, warnings=list(take.warnings)
-        )
-        # On a full disk the meta file stays as it was at the start.
+        self.take = take = replace(self.take, bytes=self._size(), note=note, failed=bool(fault))
+        self._noter.shutdown()
+        self._reserve.close()
+        outcome: dict[str, JsonValue]
+        outcome = {"events": take.events, "seconds": take.seconds, "note": note}
+        self._write_meta(facts.as_json() | outcome)
+
+    def _write_meta(self, facts: dict[str, JsonValue]) -> None:
+        # If this fails, the meta file stays as it was, and the take goes on.
         with suppress(*EXPECTED):
-            update_meta(take.path, take=self._facts)
-        return take
+            update_meta(self.take.path, take=facts)
 
     def _size(self) -> int:
         try:
@@ -84,3 +86,12 @@ class TakeFile:
         except OSError:
             # A take that was renamed meanwhile goes on under its new name.
             return self.take.bytes
+
+
+def _reserved(folder: Path) -> ExitStack:
+    """Room in a file with no name, which the system frees even if the process is killed."""
+    held = ExitStack()
+    with suppress(OSError):
+        file = held.enter_context(tempfile.TemporaryFile(dir=folder, buffering=0))  # noqa: SIM115
+        file.write(os.urandom(RESERVE_BYTES))
+    return held

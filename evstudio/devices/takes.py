@@ -4,16 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from evstudio.devices.cameras.camera import Gap
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.safe_files import check_output
 
 SUFFIX = ".aedat4"
 MAX_SECONDS = 30 * 24 * 3600
+MAX_TEXT_CHARACTERS = 100_000
+
+Mark = tuple[int, str]
+"""A time on the camera's clock, and what the user said about it."""
 
 
 @dataclass(frozen=True)
 class Take:
-    """One recording from a camera. `seconds` are on the camera's clock.
+    """One recording from a camera. `seconds` are on the camera's clock, pre-roll included.
 
     `note` says what ended it, if that was neither its length nor a request to stop.
     `failed` is true if that was a fault, such as a full disk. `warnings` are the camera's.
@@ -26,6 +31,8 @@ class Take:
     note: str | None = None
     failed: bool = False
     warnings: tuple[str, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,13 @@ class TakeOrder:
 
     path: Path
     length_us: int | None
+    lighting: str = ""
+    notes: str = ""
 
     @classmethod
-    def checked(cls, path: str | Path, seconds: float | None) -> Self:
+    def checked(
+        cls, path: str | Path, seconds: float | None, lighting: str = "", notes: str = ""
+    ) -> Self:
         path = Path(path)
         if path.suffix != SUFFIX:
             raise InputError(f"A take is an AEDAT 4 file: {path} must end in {SUFFIX}.")
@@ -48,4 +59,12 @@ class TakeOrder:
                 f"A take cannot last {seconds:g} seconds: give from a microsecond to "
                 f"{MAX_SECONDS // 86_400} days."
             )
-        return cls(path.absolute(), None if seconds is None else round(seconds * 1e6))
+        length_us = None if seconds is None else round(seconds * 1e6)
+        return cls(path.absolute(), length_us, checked_text(lighting), checked_text(notes))
+
+
+def checked_text(text: str) -> str:
+    """Fit for the meta file: bytes from a terminal that are no characters become question marks."""
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"A note or mark can have at most {MAX_TEXT_CHARACTERS:,} characters.")
+    return text.encode(errors="replace").decode()

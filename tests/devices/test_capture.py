@@ -10,7 +10,8 @@ import pytest
 
 import evstudio
 from evstudio import InputError
-from evstudio.devices.capture import Capture, next_take_path
+from evstudio.devices.capture import Capture
+from evstudio.devices.naming import next_take_path
 from evstudio.recordings.meta import read_meta
 from evstudio.simulation.discs import discs_and_bars
 from tests.devices.sources import START, content, events_by_dv, wait_for, write_source

@@ -8,10 +8,14 @@ MAX_STEP_US = 5 * READ_INTERVAL_US
 
 
 class Pace:
-    """Ties a camera's clock to the wall clock, from the first `wait` on."""
+    """Ties a camera's clock to the wall clock, from the first `wait` on.
+
+    `behind_us` is what will still be due after the present read.
+    """
 
     def __init__(self) -> None:
         self._offset_us: int | None = None
+        self.behind_us = 0
 
     def wait(self, now: int) -> int:
         """Sleep until one more read is due after `now`, and give the time to read up to.
@@ -22,5 +26,6 @@ class Pace:
         if self._offset_us is None:
             self._offset_us = wall_us - now
         due_us = wall_us - self._offset_us - now
+        self.behind_us = max(due_us - MAX_STEP_US, 0)
         time.sleep(max(READ_INTERVAL_US - due_us, 0) / 1e6)
         return now + min(max(due_us, READ_INTERVAL_US), MAX_STEP_US)

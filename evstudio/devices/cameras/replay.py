@@ -8,6 +8,7 @@ from evstudio.devices.batches import delayed, joined, latest, split
 from evstudio.devices.cameras.camera import READ_INTERVAL_US, Abilities, Camera, CameraEnded
 from evstudio.devices.cameras.pace import Pace
 from evstudio.jobs.errors import InputError
+from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.events import Events
 from evstudio.recordings.opening import open_recording
 from evstudio.recordings.streams import Batch
@@ -38,9 +39,25 @@ class ReplayCamera(Camera):
         return tuple(self._recording.warnings)
 
     def read(self) -> Batch:
+        batch, wanted = self._next(), self.settings
+        return Batch(
+            batch.events,
+            batch.frames if wanted.frames else (),
+            batch.imu if wanted.imu else batch.imu[:0],
+            batch.triggers if wanted.triggers else batch.triggers[:0],
+        )
+
+    def close(self) -> None:
+        self._recording.close()
+
+    def _set(self, settings: CameraSettings) -> CameraSettings:
+        return settings
+
+    def _next(self) -> Batch:
         if self.now == self._end:
             raise CameraEnded(f"The replay reached the end of {self._recording.path.name}.")
         until = self._pace.wait(self.now)
+        self.backlog_us = self._pace.behind_us
         if self._end is not None and until >= self._end:
             # Frames and samples after the last event belong to the file too.
             for batch in self._batches:
@@ -51,9 +68,6 @@ class ReplayCamera(Camera):
         batch, self._ahead = split(self._ahead, until)
         self.now = until
         return batch
-
-    def close(self) -> None:
-        self._recording.close()
 
     def _read_ahead(self, until: int) -> None:
         while latest(self._ahead) < until and (batch := next(self._batches, None)):

@@ -7,7 +7,8 @@ import platformdirs
 from pydantic import Field
 from PySide6.QtCore import Qt, QTimer
 
-from evstudio.devices.capture import Capture, Take, next_take_path
+from evstudio.devices.capture import Capture, Take
+from evstudio.devices.naming import next_take_path
 from evstudio.jobs.parameters import Parameters
 from evstudio.widgets.common import wording
 from evstudio.widgets.common.bench import Bench, Notice

@@ -1,0 +1,200 @@
+"""The thread that reads the camera. A camera cannot wait, so nothing here waits but its `read`."""
+
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from evstudio.devices.batches import thinned
+from evstudio.devices.cameras.camera import Camera, CameraEnded, Gap
+from evstudio.devices.cameras.table import open_camera
+from evstudio.devices.gauges import DiskRoom, Rate
+from evstudio.devices.messages import CameraInfo, Order, Report, Setup, Status
+from evstudio.devices.parent import Parent
+from evstudio.devices.running_take import RunningTake
+from evstudio.devices.stretches import PreRoll, Stretch
+from evstudio.devices.takes import TakeOrder
+from evstudio.jobs.errors import EXPECTED, explain
+from evstudio.recordings.biases import with_threshold
+from evstudio.recordings.camera_settings import CameraSettings
+
+MAX_VIEW_RATE_HZ = 3_000_000
+"""Above it the live view gets every second event, or third, and leaves the cores to the take."""
+
+USUAL_FILE_BYTES_PER_BYTE = 0.7
+
+
+class Recorder:
+    """Reads the camera until told to quit, and records the takes that are ordered."""
+
+    def __init__(self, parent: Parent, setup: Setup) -> None:
+        self._parent = parent
+        self._setup = setup
+        self._status = Status()
+        self._info: CameraInfo | None = None
+        self._refusal: str | None = None
+        self._pre_roll = PreRoll()
+        self._disk = DiskRoom()
+        self._file_bytes_per_byte = USUAL_FILE_BYTES_PER_BYTE
+        # Oldest first. All but the last are only waiting for the disk.
+        self._takes: deque[RunningTake] = deque()
+        self._past_overflows: list[Gap] = []
+        self._camera_gaps = self._camera_dropped = 0
+
+    def run(self) -> None:
+        camera = None
+        try:
+            camera = open_camera(self._setup.spec, self._setup.loop)
+            self._capture(camera)
+            self._finish_takes()
+        except CameraEnded as end:
+            self._finish_takes(note=str(end))
+            self._update(error=self._status.error or str(end))
+        except Exception as error:
+            self._finish_takes(fault=explain(error))
+            self._update(error=self._status.error or explain(error))
+            if not isinstance(error, EXPECTED):
+                raise
+        finally:
+            # A camera that was unplugged may fail to close too, which must not hide the cause.
+            with suppress(Exception):
+                if camera:
+                    camera.close()
+            self._update(state="ended", rate_hz=0.0, backlog_s=0.0)
+            self._parent.report(Report(self._status, self._info))
+            self._parent.flush()
+
+    @property
+    def _running(self) -> RunningTake | None:
+        last = self._takes[-1] if self._takes else None
+        return last if last and not (last.ended or last.done) else None
+
+    def _capture(self, camera: Camera) -> None:
+        only_take = self._setup.only_take
+        self._set_up(camera)
+        events, data = Rate(camera.now), Rate(camera.now)
+        if only_take and self._obey(camera):
+            self._start_take(only_take, camera)
+        while (self._running or not only_take) and self._obey(camera):
+            stretch = self._read(camera)
+            backlog_us = camera.backlog_us + max((t.backlog_us for t in self._takes), default=0)
+            self._pre_roll.add(stretch)
+            if take := self._running:
+                take.add(stretch)
+                self._file_bytes_per_byte = take.file_bytes_per_byte or self._file_bytes_per_byte
+            self._follow_takes()
+            rate_hz = events.add(len(stretch.batch.events), camera.now)
+            most_hz = camera.abilities.max_rate_hz
+            self._update(
+                settings=camera.settings,
+                rate_hz=rate_hz,
+                saturation=min(rate_hz / most_hz, 1.0) if most_hz else None,
+                backlog_s=backlog_us / 1e6,
+                disk_s_left=self._disk_s_left(data.add(stretch.bytes, camera.now)),
+            )
+            step = int(rate_hz // MAX_VIEW_RATE_HZ) + 1
+            view = None if only_take else thinned(stretch.batch, step)
+            self._parent.report(Report(self._status, self._info, camera.now, view))
+
+    def _set_up(self, camera: Camera) -> None:
+        """A single take needs its settings. A live view can go on, and have them mended."""
+        settings, threshold = self._setup.settings, self._setup.threshold
+        if threshold is not None:
+            settings = settings or camera.settings
+            biases = with_threshold(camera.settings.biases | settings.biases, threshold)
+            settings = settings.changed(biases=biases)
+        if settings and self._setup.only_take:
+            camera.apply(settings)
+        elif settings:
+            self._apply(settings, camera)
+        self._info = CameraInfo(camera.name, camera.serial, camera.sensor, camera.abilities)
+        self._update(state="running")
+
+    def _read(self, camera: Camera) -> Stretch:
+        start, batch = camera.now, camera.read()
+        gaps = camera.gaps[self._camera_gaps :]
+        self._camera_gaps += len(gaps)
+        self._camera_dropped += sum(gap.events or 0 for gap in gaps)
+        return Stretch(start, camera.now, batch, camera.settings, gaps)
+
+    def _obey(self, camera: Camera) -> bool:
+        """Carry out the orders that have come. False once it is time to quit."""
+        while not self._parent.orders.empty():
+            order = self._parent.orders.get()
+            if order == "quit":
+                return False
+            self._carry_out(order, camera)
+        return self._parent.alive
+
+    def _carry_out(self, order: Order, camera: Camera) -> None:
+        take = self._running
+        match order:
+            case TakeOrder():
+                self._start_take(order, camera)
+            case CameraSettings():
+                self._apply(order, camera)
+            case ("pre-roll", int(length_us)):
+                self._pre_roll.length_us = length_us
+            case ("watch", folder):
+                self._disk.watch(folder)
+            case ("mark", str(text)) if take:
+                take.mark(text)
+            case ("mark", _):
+                self._update(error="The mark was not kept: no take is recording.")
+            case ("notes", str(text)) if take:
+                take.set_notes(text)
+            case "stop take" if take:
+                take.end()
+
+    def _apply(self, settings: CameraSettings, camera: Camera) -> None:
+        try:
+            camera.apply(settings)
+        except EXPECTED as error:
+            self._refusal = explain(error)
+            self._update(error=self._refusal)
+        else:
+            if self._status.error == self._refusal:
+                self._update(error=None)
+
+    def _start_take(self, order: TakeOrder, camera: Camera) -> None:
+        if take := self._running:
+            running = take.path.name
+            self._update(error=f"{order.path.name} was not started: {running} is still recording.")
+            return
+        self._takes.append(RunningTake(order, camera, self._pre_roll.before(camera.now)))
+        self._disk.watch(order.path.parent)
+        self._update(error=None)
+
+    def _finish_takes(self, note: str | None = None, fault: str | None = None) -> None:
+        for take in self._takes:
+            take.end(note, fault)
+        for take in self._takes:
+            take.wait()
+        self._update(error=None if self._takes else self._status.error)
+        self._follow_takes()
+
+    def _follow_takes(self) -> None:
+        """Bring the status up to date with what the writing threads have done."""
+        while self._takes and self._takes[0].done:
+            done = self._takes.popleft()
+            self._past_overflows += done.overflows
+            if take := done.take:
+                finished = (*self._status.finished, take)
+                self._update(finished=finished, error=take.note if take.failed else None)
+            else:
+                self._update(error=done.refusal)
+        overflows = self._past_overflows + [gap for t in self._takes for gap in t.overflows]
+        self._update(
+            take=self._takes[-1].take if self._takes else None,
+            gaps=self._camera_gaps + len(overflows),
+            dropped=self._camera_dropped + sum(gap.events or 0 for gap in overflows),
+        )
+
+    def _disk_s_left(self, bytes_a_second: float) -> float | None:
+        free_bytes = self._disk.free_bytes
+        if free_bytes is None or not bytes_a_second:
+            return None
+        return free_bytes / (bytes_a_second * self._file_bytes_per_byte)
+
+    def _update(self, **changes: Any) -> None:
+        self._status = replace(self._status, **changes)
