@@ -9,10 +9,9 @@ from evstudio.jobs.kernels import float_kernel
 from evstudio.recordings.labels import Keyframe, Labels, Track
 from evstudio.recordings.sensor import Sensor
 from evstudio.simulation.scenes.scene import TICK_US, Light, Planes
+from evstudio.simulation.scenes.truth import LABEL_MARGIN_PX
 
 KEYFRAME_INTERVAL_US = 50_000
-LABEL_MARGIN_PX = 1.3
-"""Events reach past a disc's radius by its soft edge and by its travel in one tick."""
 
 BACKGROUND: Light = (0.045, 0.05, 0.06)
 DISC_LIGHTS: tuple[Light, ...] = (

@@ -22,9 +22,50 @@ class SceneEntry:
     arguments: dict[str, object] = field(default_factory=dict)
 
 
+def _lab(title: str, about: str, **arguments: object) -> SceneEntry:
+    return SceneEntry(title, about, "printed:PrintedScene", arguments=arguments)
+
+
 SCENES: dict[str, SceneEntry] = {
     "discs": SceneEntry(
         "Discs and bars", "Coloured discs glide in front of turning bars.", "shapes:ShapesScene"
+    ),
+    "orchard": SceneEntry(
+        "Orchard", "Green fruit among leaves, from a camera in hand.", "orchard:OrchardScene"
+    ),
+    "shapes-translation": _lab(
+        "Shapes translation", "Printed circles among lines.", circle_share=0.15
+    ),
+    "two-classes-occlusion": _lab(
+        "Two classes occlusion",
+        "Printed circles with lines across them.",
+        overlap="line",
+        circle_share=0.16,
+    ),
+    "multiple-objects": _lab(
+        "Multiple objects",
+        "Printed circles among five other shapes.",
+        others=("line", "triangle", "square", "star", "cross"),
+        circle_share=0.2,
+    ),
+    "different-sizes": _lab(
+        "Different sizes",
+        "Printed circles and lines, small and large.",
+        sizes=(0.45, 1.3),
+        circle_share=0.18,
+    ),
+    "one-class-occlusion": _lab(
+        "One class occlusion",
+        "Printed circles that overlap in pairs, among lines.",
+        overlap="circle",
+        circle_share=0.13,
+    ),
+    "complex-shapes": _lab(
+        "Complex shapes",
+        "Printed fruit among leaves.",
+        others=("sprig",),
+        sizes=(0.85, 1.2),
+        circle_share=0.11,
     ),
 }
 
