@@ -5,9 +5,9 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from evstudio.devices.takes import SUFFIX
 from evstudio.jobs.errors import InputError
 
+SUFFIX = ".aedat4"
 DEFAULT_PATTERN = "take-{n}"
 MAX_NAME_BYTES = 200
 

@@ -74,7 +74,7 @@ class Recorder:
         self._set_up(camera)
         events, data = Rate(camera.now), Rate(camera.now)
         if only_take and self._obey(camera):
-            self._start_take(only_take, camera)
+            self._start_take(only_take.named(camera.name), camera)
         while (self._running or not only_take) and self._obey(camera):
             stretch = self._read(camera)
             backlog_us = camera.backlog_us + max((t.backlog_us for t in self._takes), default=0)

@@ -1,14 +1,14 @@
 """Takes, as they are asked for and as they turn out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from evstudio.devices.cameras.camera import Gap
+from evstudio.devices.naming import SUFFIX, next_take_path
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.safe_files import check_output
 
-SUFFIX = ".aedat4"
 MAX_SECONDS = 30 * 24 * 3600
 MAX_TEXT_CHARACTERS = 100_000
 
@@ -37,30 +37,48 @@ class Take:
 
 @dataclass(frozen=True)
 class TakeOrder:
-    """A take to start. With no length, it runs until it is stopped."""
+    """A take to start. With no length, it runs until it is stopped.
+
+    With a `pattern`, `path` is the folder: a name may need the camera, which is yet to open.
+    """
 
     path: Path
     length_us: int | None
     lighting: str = ""
     notes: str = ""
+    pattern: str | None = None
 
     @classmethod
     def checked(
-        cls, path: str | Path, seconds: float | None, lighting: str = "", notes: str = ""
+        cls,
+        path: str | Path,
+        seconds: float | None,
+        lighting: str = "",
+        notes: str = "",
+        pattern: str | None = None,
     ) -> Self:
         path = Path(path)
-        if path.suffix != SUFFIX:
-            raise InputError(f"A take is an AEDAT 4 file: {path} must end in {SUFFIX}.")
-        check_output(path, overwrite=True)
-        if path.exists():
-            raise InputError(f"{path} already exists, and a take never replaces a file.")
+        _check_new(path if pattern is None else next_take_path(path, pattern))
         if seconds is not None and not 1e-6 <= seconds <= MAX_SECONDS:
             raise InputError(
                 f"A take cannot last {seconds:g} seconds: give from a microsecond to "
                 f"{MAX_SECONDS // 86_400} days."
             )
         length_us = None if seconds is None else round(seconds * 1e6)
-        return cls(path.absolute(), length_us, checked_text(lighting), checked_text(notes))
+        return cls(path.absolute(), length_us, checked_text(lighting), checked_text(notes), pattern)
+
+    def named(self, camera: str) -> Self:
+        if self.pattern is None:
+            return self
+        return replace(self, path=next_take_path(self.path, self.pattern, camera), pattern=None)
+
+
+def _check_new(path: Path) -> None:
+    if path.suffix != SUFFIX:
+        raise InputError(f"A take is an AEDAT 4 file: {path} must end in {SUFFIX}.")
+    check_output(path, overwrite=True)
+    if path.exists():
+        raise InputError(f"{path} already exists, and a take never replaces a file.")
 
 
 def checked_text(text: str) -> str:

@@ -1,6 +1,9 @@
 """Files to replay, and ways to compare takes with them."""
 
+import subprocess
+import sys
 import time
+from contextlib import contextmanager
 
 import dv_processing as dv
 import numpy as np
@@ -53,3 +56,18 @@ def wait_for(condition, timeout_s=90):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.005)
     return result
+
+
+def recorded(capture, seconds):
+    return wait_for(lambda: (take := capture.status.take) and take.seconds >= seconds and take)
+
+
+@contextmanager
+def script(folder, text):
+    """A user's script with no `if __name__` guard. Its error pipe ends once its children have."""
+    (folder / "script.py").write_text(f"import time, evstudio\n{text}")
+    with subprocess.Popen([sys.executable, "script.py"], cwd=folder, stderr=subprocess.PIPE) as own:
+        try:
+            yield own
+        finally:
+            own.kill()

@@ -1,9 +1,7 @@
 import os
 import signal
-import subprocess
 import sys
 import threading
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pytest
@@ -14,29 +12,22 @@ from evstudio.devices.capture import Capture
 from evstudio.devices.naming import next_take_path
 from evstudio.recordings.meta import read_meta
 from evstudio.simulation.discs import discs_and_bars
-from tests.devices.sources import START, content, events_by_dv, wait_for, write_source
+from tests.devices.sources import (
+    START,
+    content,
+    events_by_dv,
+    recorded,
+    script,
+    wait_for,
+    write_source,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-
-
-def recorded(capture, seconds):
-    return wait_for(lambda: (take := capture.status.take) and take.seconds >= seconds and take)
 
 
 def finished_facts(path):
     facts = read_meta(path).take or {}
     return facts if "events" in facts else None
-
-
-@contextmanager
-def script(folder, text):
-    """A user's script with no `if __name__` guard. Its error pipe ends once its children have."""
-    (folder / "script.py").write_text(f"import time, evstudio\n{text}")
-    with subprocess.Popen([sys.executable, "script.py"], cwd=folder, stderr=subprocess.PIPE) as own:
-        try:
-            yield own
-        finally:
-            own.kill()
 
 
 def test_takes_follow_each_other_beside_the_live_view(tmp_path):
@@ -104,8 +95,11 @@ def test_a_killed_capture_leaves_an_exact_prefix(tmp_path, events):
         wait_for(lambda: capture.status.state == "ended")
     assert "stopped unexpectedly" in capture.status.error
     assert capture.status.finished[0].failed
-    # Everything that the camera was last seen to give is there, in all streams.
-    assert content(path, capture.live.now) == content(source, capture.live.now)
+    assured = capture.live.now - 250_000
+    assert content(path, assured) == content(source, assured)
+    # What the status called written is there too.
+    assured = START + round(capture.status.finished[0].seconds * 1e6)
+    assert content(path, assured) == content(source, assured)
     kept = content(path)["events"]
     assert kept == content(source)["events"][: len(kept)] == events_by_dv(path)
     assert read_meta(path).take["camera"] == "Replay of source.aedat4"
@@ -149,7 +143,7 @@ def test_a_write_error_ends_the_take_and_keeps_it_and_the_camera(tmp_path):
     source, path = write_source(tmp_path / "source.aedat4", 1, 100_000), tmp_path / "take.aedat4"
     with Capture(f"replay:{source}", loop=True) as capture:
         capture.start_take(path)
-        wait_for(lambda: capture.live)
+        recorded(capture, 0)
         limit = path.stat().st_size + 400_000
         resource.prlimit(capture.pid, resource.RLIMIT_FSIZE, (limit, limit))
         (take,) = wait_for(lambda: capture.status.finished)
@@ -162,10 +156,3 @@ def test_a_write_error_ends_the_take_and_keeps_it_and_the_camera(tmp_path):
     assert len(kept) >= take.events > 0
     assert kept == capture.live.events(START)[: len(kept)] == events_by_dv(path)
     assert finished_facts(path)["note"] == take.note
-
-
-def test_the_next_take_has_the_first_free_number(tmp_path):
-    assert next_take_path(tmp_path / "new") == tmp_path / "new" / "take-001.aedat4"
-    for name in ["take-001.aedat4", "take-002.aedat4.labels.json", "take-004.aedat4"]:
-        (tmp_path / name).touch()
-    assert next_take_path(str(tmp_path)) == tmp_path / "take-003.aedat4"

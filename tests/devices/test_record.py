@@ -9,7 +9,11 @@ import pytest
 import evstudio
 from evstudio import InputError, Progress
 from evstudio.devices import record
+from evstudio.devices.presets import save_preset
+from evstudio.recordings.biases import thresholds
+from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.meta import read_meta, update_meta
+from evstudio.recordings.sensor import Region
 from evstudio.simulation import write_sample
 from tests.devices.sources import START, content, events_by_dv, wait_for, write_source
 
@@ -29,6 +33,8 @@ def test_a_timed_take_of_a_replay_is_exactly_the_start_of_the_file(tmp_path, run
         "note": None,
         "failed": False,
         "warnings": [],
+        "marks": [],
+        "gaps": [],
     }
     assert read_meta(out).take["simulated"] is False
 
@@ -112,3 +118,29 @@ def test_a_bad_output_or_length_is_refused(tmp_path, name, seconds, cause):
     with pytest.raises(InputError, match=cause):
         record("virtual", seconds, tmp_path / name)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_settings_and_notes_reach_the_camera_and_the_meta_file(tmp_path, run):
+    save_preset(tmp_path / "preset.json", {"Diff": (4, 50), "Refractory": (4, 99)})
+    options = ["--biases", tmp_path / "preset.json", "--threshold=0.3", "--region=100,50,120,90"]
+    options += ["--no-frames", "--lighting=LED", "--notes=é", "--pattern={camera}_{n}"]
+    run("record", "--camera=virtual", "--seconds=0.1", "--out", tmp_path, *options)
+    path = tmp_path / "Virtual-DAVIS346_001.aedat4"
+    facts, kept = read_meta(path).take, content(path)
+    assert (facts["lighting"], facts["notes"], facts["colour"]) == ("LED", "é", "RGBG")
+    assert (facts["biases"]["Diff"], facts["biases"]["Refractory"]) == ([4, 50], [4, 99])
+    assert thresholds(facts["biases"]) == pytest.approx((0.3, -0.3), abs=0.01)
+    assert facts["region"] == {"x": 100, "y": 50, "width": 120, "height": 90}
+    events = kept["events"]
+    assert events
+    assert Region(**facts["region"]).mask(events.sensor)[events.y, events.x].all()
+    assert kept["frames"] == facts["changes"] == []
+
+
+def test_settings_that_the_camera_refuses_leave_nothing(tmp_path):
+    source = write_source(tmp_path / "source.aedat4", 0.1)
+    with pytest.raises(InputError, match="no exposure"):
+        record(f"replay:{source}", 1, tmp_path, settings=CameraSettings(exposure_us=5))
+    with pytest.raises(InputError, match="names a file"):
+        record("virtual", 1, tmp_path / "take.aedat4", pattern="{n}")
+    assert list(tmp_path.iterdir()) == [source]

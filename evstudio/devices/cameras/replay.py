@@ -25,7 +25,9 @@ class ReplayCamera(Camera):
         self.name = f"Replay of {recording.path.name}"
         self.sensor = recording.sensor
         streams = recording.stream_counts
-        self.abilities = Abilities(**{name: streams[name] > 0 for name in streams})
+        self.abilities = Abilities(
+            frames=streams["frames"] > 0, imu=streams["imu"] > 0, triggers=streams["triggers"] > 0
+        )
         self.now = recording.t_first
         self._end = None if loop else recording.t_last + 1
         self._batches = self._laps() if loop else recording.batches()
