@@ -44,10 +44,7 @@ DEPTHS = (
 
 @dataclass(frozen=True)
 class Layer:
-    """A tile of `width` by `height`. `fruit` lists (centre, radius).
-
-    `planes` are as `Canvas.planes` gives them, continued to the right by the width of a view.
-    """
+    """A tile of `width` by `height`. `planes` are a canvas's; `fruit` is (centre, radius)."""
 
     parallax: float
     width: int
@@ -58,6 +55,11 @@ class Layer:
     def cover_at(self, places: Places) -> NDArray[np.float32]:
         x, y = places.real.round().astype(int), places.imag.round().astype(int)
         return np.asarray(self.planes[3, y % self.height, x % self.width])
+
+    def cut(self, left: int, top: int, width: int, height: int) -> NDArray[np.float32]:
+        """A rectangle of the endless pattern, as [height, 4, width]."""
+        rows = self.planes.take(range(top, top + height), axis=1, mode="wrap")
+        return rows.take(range(left, left + width), axis=2, mode="wrap").transpose(1, 0, 2).copy()
 
     def nearest(self, places: Places, to: complex) -> Places:
         """Of each place's repeats, the one that lies nearest `to`."""
@@ -80,8 +82,7 @@ def grow(depth: Depth, sensor: Sensor, rng: np.random.Generator) -> Layer:
     ]
     for centre, radius_px in fruit:
         _paint_fruit(canvas, centre, radius_px, depth.brightness * _green(rng.uniform(0.45, 1)))
-    planes = np.pad(canvas.planes(), ((0, 0), (0, 0), (0, sensor.width + 1)), "wrap")
-    return Layer(depth.parallax, width, height, planes, fruit)
+    return Layer(depth.parallax, width, height, canvas.planes(), fruit)
 
 
 def _spread(rng: np.random.Generator, canvas: Canvas, density: float) -> list[complex]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from evstudio.simulation.scenes.truth import CameraPath, Places, Sightings, in_v
 WALK_PX_S = 30.0
 LEAST_SEEN = 0.15
 """A fruit is labelled while at least this share of it shows."""
+_SLACK_PX = 24
 
 # Points spread evenly over the unit disc, as a sunflower's seeds are.
 _PROBES = np.sqrt((np.arange(40) + 0.5) / 40) * np.exp(1j * math.pi * (3 - 5**0.5) * np.arange(40))
@@ -32,14 +34,18 @@ class OrchardScene:
         self.sensor = sensor
         self.motion = motion or hand_held(seed, walk_px_s=WALK_PX_S)
         self.layers = [grow(depth, sensor, rng) for depth in DEPTHS]
-        self._view = np.ones((3, *sensor.shape), np.float32)
+        # Memory is read much faster from a piece just larger than the view than from the tile.
+        size = {"width": sensor.width + _SLACK_PX + 1, "height": sensor.height + _SLACK_PX + 1}
+        self._cuts = [lru_cache(2)(partial(layer.cut, **size)) for layer in self.layers]
+        self._view = np.empty((3, *sensor.shape), np.float32)
 
     def light(self, t: int) -> Planes:
         dx, dy = self.motion(t)
         self._view[:] = 0
-        for layer in self.layers:
-            left, top = -dx * layer.parallax, -dy * layer.parallax
-            _lay_over(layer.planes, left % layer.width, top % layer.height, self._view)
+        for layer, cut in zip(self.layers, self._cuts, strict=True):
+            column, left = divmod(-dx * layer.parallax, _SLACK_PX)
+            row, top = divmod(-dy * layer.parallax, _SLACK_PX)
+            _lay_over(cut(int(column) * _SLACK_PX, int(row) * _SLACK_PX), left, top, self._view)
         return self._view
 
     def labels(self, stop: int) -> Labels:
@@ -70,18 +76,17 @@ class OrchardScene:
 @float_kernel
 def _lay_over(layer: NDArray[np.float32], left: float, top: float, view: Planes) -> None:
     """view = light + (1 − cover) · view, both read bilinearly at (left + x, top + y)."""
-    column, row, height = int(left), int(top), layer.shape[1]
+    column, row = int(left), int(top)
     across, down, one = np.float32(left - column), np.float32(top - row), np.float32(1)
     a, b = (one - across) * (one - down), across * (one - down)
     c, d = (one - across) * down, across * down
     clear = np.empty(view.shape[2], np.float32)
     for y in range(view.shape[1]):
-        above, below = (row + y) % height, (row + y + 1) % height
-        upper, lower = layer[3, above, column:], layer[3, below, column:]
+        upper, lower = layer[row + y, 3, column:], layer[row + y + 1, 3, column:]
         for x in range(len(clear)):
             clear[x] = one - (a * upper[x] + b * upper[x + 1] + c * lower[x] + d * lower[x + 1])
         for plane in range(3):
-            upper, lower = layer[plane, above, column:], layer[plane, below, column:]
+            upper, lower = layer[row + y, plane, column:], layer[row + y + 1, plane, column:]
             shown = view[plane, y]
             for x in range(len(clear)):
                 light = a * upper[x] + b * upper[x + 1] + c * lower[x] + d * lower[x + 1]

@@ -81,7 +81,7 @@ class ShapesScene:
         """The red, green and blue planes at `t`. The next call draws over them."""
         self._image[:] = self._background
         for shape in (*self.bars, *self.discs):
-            _paint(
+            paint(
                 self._image,
                 shape.light,
                 shape.x.at(t),
@@ -126,7 +126,7 @@ def _path(
 
 
 @float_kernel
-def _paint(
+def paint(
     image: Planes,
     light: Light,
     centre_x: float,

@@ -26,6 +26,10 @@ def _lab(title: str, about: str, **arguments: object) -> SceneEntry:
     return SceneEntry(title, about, "printed:PrintedScene", arguments=arguments)
 
 
+def _stimulus(title: str, about: str, maker: str) -> SceneEntry:
+    return SceneEntry(title, about, maker, seeded=False)
+
+
 SCENES: dict[str, SceneEntry] = {
     "discs": SceneEntry(
         "Discs and bars", "Coloured discs glide in front of turning bars.", "shapes:ShapesScene"
@@ -67,6 +71,26 @@ SCENES: dict[str, SceneEntry] = {
         sizes=(0.85, 1.2),
         circle_share=0.11,
     ),
+    "colour-transition": _stimulus(
+        "Colour transition",
+        "An edge between green and red slides to and fro.",
+        "stimuli:ColourTransition",
+    ),
+    "rotating-disc": _stimulus(
+        "Rotating disc", "A red spot circles on green once a second.", "stimuli:RotatingDisc"
+    ),
+    "grey-steps": _stimulus(
+        "Grey steps", "Edges of rising contrast slide to and fro.", "stimuli:GreySteps"
+    ),
+    "brightness-steps": _stimulus(
+        "Brightness steps",
+        "The whole view doubles or halves its light twice a second.",
+        "stimuli:BrightnessSteps",
+    ),
+    "colour-chart": _stimulus(
+        "Colour chart", "The 24 patches, at rest: look at the frames.", "chart:ColourChart"
+    ),
+    "plain": _stimulus("Plain", "An even grey at rest: every event is noise.", "stimuli:Plain"),
 }
 
 
