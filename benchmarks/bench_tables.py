@@ -1,14 +1,17 @@
-"""Reading text, HDF5 and NumPy files."""
+"""Reading text, HDF5, MATLAB and NumPy files."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import eventcv
 import h5py
+import hdf5plugin
 import numpy as np
+import scipy.io
 
 import evstudio
+from benchmarks.bench_files import REAL_FILES
 from benchmarks.data import sample_events, sample_file
 from benchmarks.timing import Row, race
 
@@ -36,3 +39,35 @@ def rows() -> Iterator[Row]:
                 peers["eventcv"] = lambda path=path: eventcv.load(str(path))
             work = f"Open and read {name}, simulated"
             yield race(work, count, lambda path=path: evstudio.open(path).events(), peers, 0.9)
+        yield from _other_layouts(Path(folder))
+
+
+def _other_layouts(folder: Path) -> Iterator[Row]:
+    """These peers give the columns as stored, and neither check nor convert them."""
+
+    def with_h5py(path: Path) -> object:
+        with h5py.File(path) as file:
+            return [dataset[:] for dataset in file["events"].values()]
+
+    def with_numpy(path: Path) -> object:
+        array = np.load(path)
+        return [array[name].copy() for name in "txyp"]
+
+    def row(name: str, path: Path, peer: str, read: Callable[[Path], object]) -> Row:
+        def ours() -> int:
+            with evstudio.open(path) as recording:
+                return len(recording.events())
+
+        return race(f"Open and read {name}", ours(), ours, {peer: lambda: read(path)}, 0.9)
+
+    for name, storage in (("Blosc", hdf5plugin.Blosc("zstd", 1)), ("uncompressed", {})):
+        with h5py.File(path := folder / f"{name}.h5", "w") as file:
+            for column, kind in zip("txyp", ("u4", "u2", "u2", "u1"), strict=True):
+                values = getattr(sample_events(), column).astype(kind)
+                file.create_dataset(f"events/{column}", data=values, **storage)
+        yield row(f"HDF5, {name}, simulated", path, "h5py", with_h5py)
+    for suffix, peer, read in ((".npy", "NumPy", with_numpy), (".mat", "scipy", scipy.io.loadmat)):
+        evstudio.convert(sample_file(), path := folder / f"sample{suffix}")
+        yield row(f"{suffix}, simulated", path, peer, read)
+    if (path := REAL_FILES / "pipe.mat").exists():
+        yield row(".mat, real pipe", path, "scipy", scipy.io.loadmat)

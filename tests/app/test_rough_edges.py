@@ -32,7 +32,7 @@ def cancel(user, title):
 
 
 def opened(user, path, t):
-    np.save(path, Events(t, t % 7, t % 5, t % 2, SMALL).to_array())
+    np.save(path, Events(t, t % 7 + 1, t % 5, t % 2, SMALL).to_array())
     user.open(path)
 
 

@@ -105,7 +105,7 @@ def serve() -> None:
         try:
             name, arguments, seconds, memory_bytes = pickle.load(sys.stdin.buffer)
         except EOFError:
-            return
+            os._exit(0)  # HDF5 crashes if it closes a Python file while Python shuts down.
         function = pkgutil.resolve_name(f"{__package__}.{name}")
         _limit_memory(memory_bytes)
         # This timer is a C thread, so it ends a library that never returns to Python.

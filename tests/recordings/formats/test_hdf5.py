@@ -8,7 +8,7 @@ import pytest
 
 import evstudio
 from evstudio import InputError, Sensor
-from evstudio.recordings.formats.hdf5 import decoder
+from evstudio.recordings.formats.hdf5 import remote
 from tests.samples import SMALL, random_events, saved
 
 EPOCH_US = 1_504_645_177_000_006
@@ -44,7 +44,7 @@ def write_growing(path, **storage):
 
 @pytest.mark.parametrize("storage", STORAGES)
 def test_dsec(storage, path, monkeypatch):
-    monkeypatch.setattr(decoder, "_SHARED_FROM_ROWS", 1000)
+    monkeypatch.setattr(remote, "AHEAD_FROM_ROWS", 1000)
     with h5py.File(path, "w") as file:
         add_columns(file.create_group("events"), **STORAGES[storage])
         del file["events/t"]

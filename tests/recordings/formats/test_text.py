@@ -194,3 +194,11 @@ def test_a_spreadsheets_error_is_not_taken_for_a_comment(read):
     recording = read(CLEAN + "# The end.\n#DIV/0!,1,2,1\n")
     assert recording.events() == EVENTS
     assert "#DIV/0!" in recording.warnings[0]
+
+
+def test_a_thousands_separator_is_not_taken_for_a_decimal_comma(read):
+    events = random_events(60, start=886_000, duration_us=500)
+    text = lines('"{t:,}",{x},{y},{p}\n', events)
+    with pytest.raises(Ambiguous, match="--time-unit"):
+        read(text)
+    assert read(text, time_unit="ms").events() == events

@@ -80,7 +80,9 @@ class Layout:
         """
         if not len(into.t):
             return
-        t, x, y, p = map(np.ascontiguousarray, columns)
+        # Checks are quick only on contiguous values, so those that fit go to their place first.
+        rooms: list[Column] = [into.t, into.x, into.y, into.p]
+        t, x, y, p = map(_contiguous, columns, rooms)
         limit = (MAX_TIME_US - 1) // 10 ** max(DECIMALS[self.unit], 0)
         self._check("t", t, -limit, limit, where, whole=False)
         if self._expects_whole and not on_grid(t, 1):
@@ -105,7 +107,8 @@ class Layout:
         where: Callable[[int], str],
         whole: bool = True,
     ) -> None:
-        if not low <= values.min().item() <= values.max().item() <= high:
+        least = 0 if values.dtype.kind == "u" and low <= 0 else values.min().item()
+        if not low <= least <= values.max().item() <= high:
             wide = values.astype(np.longdouble)
             row = int(np.argmin((low <= wide) & (wide <= high)))
             rule = "be 0 and 1, −1 and 1, or 1 and 2" if role == "p" else f"be {low} to {high}"
@@ -116,3 +119,10 @@ class Layout:
         raise self._source.error(
             f"has {role} = {values[row].item():.16g} in {where(row)}: {role} must {rule}."
         )
+
+
+def _contiguous(values: Column, room: Column) -> Column:
+    if not np.can_cast(values.dtype, room.dtype):
+        return np.ascontiguousarray(values)
+    room[:] = values
+    return room

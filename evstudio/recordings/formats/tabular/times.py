@@ -37,10 +37,12 @@ def unit_from_values(t: Column, enough: bool) -> TimeUnit | None:
         return "us" if span or enough else None
     if dated:
         return dated[0]
-    if span < 1 and enough:
-        return "s"  # Otherwise all this would have happened within a millisecond.
+    brief = span < 1 and enough  # Unless in seconds, it all happened within a millisecond.
     if on_grid(t, 1e-3, slack=2e-6):
-        return None  # Microseconds as milliseconds, or milliseconds as seconds.
+        # Seconds, milliseconds, or microseconds with a thousands separator, as in 886,494.
+        return "s" if brief and (start < 1 or len(t) > 10_000 * span) else None
+    if brief:
+        return "s"
     ticks_in_microseconds = on_grid(t, 1e-6, slack=2e-9) and span < 3600
     return "s" if ticks_in_microseconds or (enough and len(t) > 10_000 * span) else None
 
