@@ -7,11 +7,10 @@ from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.safe_files import whole_file
+from evstudio.simulation.pixel_model import MAX_SECONDS, VIRTUAL_DAVIS346
+from evstudio.simulation.scenes.scene import TICK_US
 from evstudio.simulation.scenes.shapes import ShapesScene
-from evstudio.simulation.sensor_model import TICK_US, VIRTUAL_DAVIS346, SensorModel
-
-MAX_SECONDS = 3600
-PACKET_US = 20_000
+from evstudio.simulation.sensor_model import SensorModel
 
 
 def discs_and_bars(seed: int = 0) -> tuple[ShapesScene, SensorModel]:
@@ -32,7 +31,6 @@ def write_sample(
     stop = round(seconds * 1e6 / TICK_US) * TICK_US
     scene, model = discs_and_bars(seed)
     with whole_file(path) as draft, Aedat4Writer(draft, model.sensor, frames=True) as writer:
-        while model.now < stop:
-            writer.write(model.advance(min(model.now + PACKET_US, stop)))
-            progress.report(model.now / stop, "Simulating")
+        for batch in model.run(stop, progress):
+            writer.write(batch)
     return scene.labels(stop)

@@ -5,7 +5,7 @@ import pytest
 import evstudio
 from evstudio import InputError, Progress
 from evstudio.jobs.progress import Cancelled
-from evstudio.simulation import sensor_model, write_sample
+from evstudio.simulation import PixelModel, SensorModel, write_sample
 from evstudio.simulation.discs import discs_and_bars
 
 
@@ -29,12 +29,11 @@ def test_a_sample_is_a_simulated_colour_recording_with_frames(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_true_circles_closely_enclose_every_event_of_a_disc(seed, monkeypatch):
-    monkeypatch.setattr(sensor_model, "NOISE_HZ", 0)
-    monkeypatch.setattr(sensor_model, "HOT_PIXELS", 0)
+def test_the_true_circles_closely_enclose_every_event_of_a_disc(seed):
+    quiet = PixelModel(shot_noise_hz=0, leak_hz=0, hot_pixels=0)
     scene, _ = discs_and_bars(seed)
     scene.bars = ()
-    events = sensor_model.SensorModel(scene, seed=seed).advance(2_000_000).events
+    events = SensorModel(scene, seed=seed, model=quiet).advance(2_000_000).events
     beyond = []
     for track in scene.labels(2_000_000).tracks:
         t, x, y, r = np.array([(key.t, key.x, key.y, key.r) for key in track.keyframes]).T

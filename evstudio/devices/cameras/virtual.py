@@ -1,25 +1,44 @@
-"""The virtual camera: the simulated discs and bars, at real speed."""
+"""The virtual camera: a simulated colour DAVIS346 that watches a scene, at real speed."""
+
+from dataclasses import replace
 
 from evstudio.devices.cameras.camera import Abilities, Camera
 from evstudio.devices.cameras.pace import Pace
+from evstudio.recordings.biases import DAVIS_PIXEL_BIASES
+from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.streams import Batch
-from evstudio.simulation.discs import discs_and_bars
-from evstudio.simulation.sensor_model import TICK_US
+from evstudio.simulation.pixel_model import USUAL_SETTINGS, VIRTUAL_DAVIS346
+from evstudio.simulation.scenes.table import make_scene
+from evstudio.simulation.sensor_model import SensorModel
 
 
 class VirtualCamera(Camera):
-    abilities = Abilities(frames=True)
+    sensor = VIRTUAL_DAVIS346
+    name = sensor.name
+    abilities = Abilities(
+        frames=True,
+        region=True,
+        exposure=True,
+        biases=tuple(
+            replace(bias, default=USUAL_SETTINGS.biases[bias.name]) for bias in DAVIS_PIXEL_BIASES
+        ),
+        max_rate_hz=12e6,  # That of a real DAVIS346. The model itself drops nothing.
+    )
 
-    def __init__(self) -> None:
+    def __init__(self, scene_name: str = "") -> None:
+        scene = make_scene(scene_name or "discs", self.sensor)
         # A trial tick compiles the kernels now, before the clock runs.
-        discs_and_bars()[1].advance(TICK_US)
-        _, self._model = discs_and_bars()
+        SensorModel(scene).advance(scene.tick_us)
+        self._model = SensorModel(scene)
         self._pace = Pace()
-        self.sensor = self._model.sensor
-        self.name = self.sensor.name
-        self.now = self._model.now
+        self.now, self.settings = self._model.now, self._model.settings
 
     def read(self) -> Batch:
-        batch = self._model.advance(self._pace.wait(self.now))
-        self.now = self._model.now
+        until = self._pace.wait(self.now)
+        batch = self._model.advance(max(until, self.now + self._model.scene.tick_us))
+        self.now, self.backlog_us = self._model.now, self._pace.behind_us
         return batch
+
+    def _set(self, settings: CameraSettings) -> CameraSettings:
+        self._model.apply(settings)
+        return self._model.settings

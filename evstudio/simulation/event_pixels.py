@@ -1,0 +1,150 @@
+"""A simulated array of event pixels: shown one image of light after another, it gives events."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.jobs.errors import InputError
+from evstudio.recordings.camera_settings import CameraSettings
+from evstudio.recordings.events import Events
+from evstudio.recordings.sensor import Sensor
+from evstudio.simulation.pixel_kernels import Firings, Floats, amplify, fire, follow, read_out
+from evstudio.simulation.pixel_model import (
+    BANDWIDTH_HZ_PER_LUX,
+    MAX_THRESHOLD,
+    MIN_THRESHOLD,
+    USUAL_SETTINGS,
+    USUAL_THRESHOLD,
+    PixelModel,
+    response,
+)
+
+HOT_SHARE = 1 / 15_000
+HOT_RATES_HZ = (150, 400)
+NOISE_HALVING_LUX = 10.0
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
+_PLANE_OF_CHANNEL = np.array([0, 1, 1, 2])
+
+
+def filter_weights(sensor: Sensor) -> Floats:
+    """How much of each plane a pixel sees, at [plane, y mod 2, x]."""
+    if sensor.colour is None:
+        return np.tile(LUMINANCE.reshape(3, 1, 1), (1, 2, sensor.width))
+    planes = _PLANE_OF_CHANNEL[sensor.channel_tile()[:, np.arange(sensor.width) % 2]]
+    return np.ascontiguousarray(planes == np.arange(3).reshape(3, 1, 1), np.float32)
+
+
+class EventPixels:
+    """Pixels that have settled on `light` at t = 0. The seed fixes their flaws and their noise.
+
+    Light is an image of what each pixel sees through its filter: above 0, and 1 for white.
+    What was planted can be read: `response`, the images `on_thresholds`, `off_thresholds`,
+    `leak_rates_hz` and `shot_rates_hz`, and `hot_pixels` as (x, y) with `hot_rates_hz`.
+    """
+
+    def __init__(
+        self,
+        light: Floats,
+        sensor: Sensor,
+        model: PixelModel,
+        seed: int = 0,
+        threshold: float | None = None,
+        settings: CameraSettings = USUAL_SETTINGS,
+    ) -> None:
+        if threshold is not None and not MIN_THRESHOLD <= threshold <= MAX_THRESHOLD:
+            raise InputError(f"A threshold is {MIN_THRESHOLD} to {MAX_THRESHOLD}, not {threshold}.")
+        self.sensor = sensor
+        self.now = 0
+        self._model, self._threshold = model, threshold
+        self._rng = rng = np.random.default_rng(seed)
+        count = sensor.width * sensor.height
+        self._mismatch = np.exp(model.mismatch * rng.standard_normal((2, count), np.float32))
+        self.settings = USUAL_SETTINGS
+        self.apply(settings)
+        self._light = self._checked(light)
+        self._voltage = np.log(self._light)
+        # The leak has left each pixel somewhere on its way to the next ON event.
+        self._change = self._on * rng.random(count, np.float32)
+        self._blind_us, self._slope, self._log = np.zeros((3, count), np.float32)
+        self._crossed = np.zeros(count, np.bool_)
+        self._ready = np.zeros(count, np.int64)
+        hot = round(count * HOT_SHARE) if model.hot_pixels is None else model.hot_pixels
+        self._hot = np.sort(rng.choice(count, min(hot, count), replace=False))
+        self.hot_rates_hz = rng.uniform(*HOT_RATES_HZ, len(self._hot))
+        self.hot_pixels = [(at % sensor.width, at // sensor.width) for at in self._hot.tolist()]
+
+    def apply(self, settings: CameraSettings) -> None:
+        """Obey these from now on. A bias that is not named stays as it is."""
+        region = settings.region
+        inside = region.mask(self.sensor) if region else np.ones(self.sensor.shape, np.bool_)
+        self._inside = inside.ravel()
+        self.settings = settings.changed(biases=self.settings.biases | settings.biases)
+        self.response = response(self._model, self.settings, self._threshold)
+        self._on = self._mismatch[0] * np.float32(self.response.on)
+        self._off = self._mismatch[1] * np.float32(self.response.off)
+
+    @property
+    def on_thresholds(self) -> Floats:
+        return self._on.reshape(self.sensor.shape)
+
+    @property
+    def off_thresholds(self) -> Floats:
+        return self._off.reshape(self.sensor.shape)
+
+    @property
+    def leak_rates_hz(self) -> Floats:
+        return np.float32(self._model.leak_hz * USUAL_THRESHOLD) / self.on_thresholds
+
+    @property
+    def shot_rates_hz(self) -> Floats:
+        """In the light that was seen last."""
+        rates = np.float32(self.response.dark_noise_hz) * self._noise_left(self._light)
+        return rates.reshape(self.sensor.shape)
+
+    def see(self, light: Floats, t: int) -> Events:
+        """The events from `now` up to `t`, while the light changes steadily to `light`."""
+        step_us, refractory_us = t - self.now, self.response.refractory_us
+        if step_us < 1:
+            raise InputError(f"Time must move on from {self.now} µs, not to {t} µs.")
+        self._light = self._checked(light)
+        signal, noise = self._signal(step_us), self._noise(step_us)
+        delays_us, codes = np.concatenate((signal[0], noise[0])), np.append(signal[1], noise[1])
+        clock = self.now, step_us, refractory_us
+        columns = read_out(delays_us, codes, self._ready, self._inside, *clock, self.sensor.width)
+        self.now = t
+        return Events.trusted(*columns, self.sensor)
+
+    def _checked(self, light: Floats) -> Floats:
+        if light.shape != self.sensor.shape or not 0 < light.min() <= light.max() < math.inf:
+            raise InputError("Light must have the sensor's size, and be finite and above 0.")
+        return light.astype(np.float32, copy=False).ravel()
+
+    def _signal(self, step_us: int) -> Firings:
+        step, radian_us = np.float32(step_us), 1e6 / (2 * math.pi)
+        follow(
+            self._light,
+            np.log(self._light, out=self._log),
+            self._voltage,
+            self._slope,
+            step,
+            np.float32(radian_us / self.response.bandwidth_hz),
+            np.float32(radian_us / (BANDWIDTH_HZ_PER_LUX * self._model.lux)),
+            np.float32(self._model.leak_hz * USUAL_THRESHOLD / 1e6),
+        )
+        state = self._slope, self._change, self._blind_us, self._on, self._off
+        amplify(*state, self._crossed, step)
+        return fire(self._crossed.nonzero()[0], *state, step_us, self.response.refractory_us)
+
+    def _noise_left(self, light: Floats) -> Floats:
+        return 1 / (1 + light * np.float32(self._model.lux / NOISE_HALVING_LUX))
+
+    def _noise(self, step_us: int) -> Firings:
+        """Shot noise is drawn as in the dark, and thinned by each pixel's light."""
+        rng, step_s, count = self._rng, step_us / 1e6, len(self._light)
+        drawn = rng.integers(0, count, rng.poisson(self.response.dark_noise_hz * count * step_s))
+        shot = drawn[rng.random(len(drawn)) < self._noise_left(self._light[drawn])]
+        hot = self._hot.repeat(rng.poisson(self.hot_rates_hz * step_s))
+        pixels = np.concatenate((shot, hot), dtype=np.int32)
+        chance: NDArray[np.int32] = rng.integers(0, 2 * step_us, len(pixels), np.int32)
+        return chance >> 1, 2 * pixels + (chance & 1)
