@@ -26,7 +26,7 @@ def read_until(camera, stop):
 def test_the_virtual_camera_gives_the_simulation_no_faster_than_real_time():
     camera = open_camera("virtual")
     assert camera.sensor.simulated
-    assert camera.abilities == Abilities(frames=True)
+    assert camera.abilities.frames
     began = time.perf_counter()
     events, _ = read_until(camera, 200_000)
     assert time.perf_counter() - began >= 0.199
@@ -63,9 +63,9 @@ def test_a_looped_replay_goes_on_by_whole_laps(tmp_path):
     assert np.array_equal(imu_times[:9], frame_times[:9] + 1)
 
 
-@pytest.mark.parametrize("spec", ["", "00000123", "tcp://camera:7777", "replay:", "virtual2"])
+@pytest.mark.parametrize("spec", ["", "00000123", "tcp://", "usb-c", "replay:", "virtual2"])
 def test_an_unknown_spec_lists_what_there_is(spec):
-    with pytest.raises(InputError, match=r"There is no camera .* virtual .* replay:FILE"):
+    with pytest.raises(InputError, match=r"There is no camera .* virtual.* replay:FILE.* doctor"):
         open_camera(spec)
 
 

@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 
 PATIENCE_S = 10
+INSTALL_EVK4 = "Install the extra evk4: in evstudio's folder, run pip install '.[evk4]'."
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,43 @@
+"""Opening attached cameras. A driver is loaded only when one of its cameras is asked for."""
+
+from collections.abc import Sequence
+
+from evstudio.devices.cameras.camera import Camera
+from evstudio.devices.cameras.discovery import INSTALL_EVK4, evk4_cameras, has_evk4_driver
+from evstudio.jobs.errors import InputError
+
+
+def open_inivation(serial: str) -> Camera | None:
+    import dv_processing as dv
+
+    from evstudio.devices.cameras.inivation import DV_ERRORS, InivationCamera
+
+    try:
+        attached = dv.io.camera.discover()
+    except DV_ERRORS:
+        return None
+    matches = [device for device in attached if serial in ("usb", device.serialNumber)]
+    _check_one([device.serialNumber for device in matches])
+    return InivationCamera(matches[0]) if matches else None
+
+
+def open_evk4(spec: str) -> Camera | None:
+    if not has_evk4_driver():
+        raise InputError(f"The EVK4 needs its driver. {INSTALL_EVK4}")
+    from evstudio.devices.cameras.evk4 import Evk4Camera
+
+    try:
+        matches = [found.spec for found in evk4_cameras() if spec in ("evk4", found.spec)]
+    except RuntimeError:
+        return None
+    _check_one(matches)
+    return Evk4Camera(matches[0].removeprefix("evk4:")) if matches else None
+
+
+def open_only_camera() -> Camera | None:
+    return open_inivation("usb") or (open_evk4("evk4") if has_evk4_driver() else None)
+
+
+def _check_one(specs: Sequence[str]) -> None:
+    if len(specs) > 1:
+        raise InputError(f"Several cameras are attached. Name one: {', '.join(specs)}.")
