@@ -17,6 +17,8 @@ COMMANDS = (
     "render",
     "export",
     "record",
+    "simulate",
+    "doctor",
     "characterize",
     "train",
     "predict",
