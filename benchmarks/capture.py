@@ -34,22 +34,22 @@ def _write_lap(path: Path, rate_hz: float) -> Events:
     return lap
 
 
-def _record(source: Path, out: Path, seconds: float) -> tuple[Take, float, int]:
-    """The take, the worst backlog in seconds, and how many pictures were drawn meanwhile."""
+def _record(source: Path, out: Path, seconds: float) -> tuple[Take, float, float]:
+    """The take, the worst backlog in seconds, and the pictures drawn a second meanwhile."""
     with evstudio.open(source) as recording:
         draw(recording, recording.t_last)  # Loads the kernels.
-    worst_s, pictures = 0.0, 0
+    worst_s, drawn_at = 0.0, []
     with Capture(f"replay:{source}", loop=True) as capture:
         capture.start_take(out, seconds)
         while not ((status := capture.status).finished or status.error):
             worst_s = max(worst_s, status.backlog_s)
             if (live := capture.live) and status.take and status.take.seconds < seconds:
                 draw(live, live.now - 1)
-                pictures += 1
+                drawn_at.append(time.perf_counter())
             time.sleep(-time.perf_counter() % (1 / VIEW_HZ))
     if status.error:
         sys.exit(status.error)
-    return status.finished[0], worst_s, pictures
+    return status.finished[0], worst_s, (len(drawn_at) - 1) / (drawn_at[-1] - drawn_at[0])
 
 
 def _is_exact(path: Path, lap: Events, seconds: float) -> bool:
@@ -80,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         source = Path(folder, "source.aedat4")
         lap = _write_lap(source, options.millions * 1e6)
-        take, worst_s, pictures = _record(source, Path(folder, "take.aedat4"), options.seconds)
+        take, worst_s, view_hz = _record(source, Path(folder, "take.aedat4"), options.seconds)
         exact = _is_exact(take.path, lap, options.seconds)
     cells = {
         "Seconds": f"{take.seconds:g}",
@@ -90,7 +90,7 @@ def main() -> None:
         "Gaps": str(len(take.gaps)),
         "Exact": "yes" if exact else "NO",
         "Worst backlog, s": f"{worst_s:.3f}",
-        "Pictures a second": f"{pictures / take.seconds:.1f}",
+        "Pictures a second": f"{view_hz:.1f}",
     }
     for row in (cells, ["--:"] * len(cells), cells.values()):
         print(f"| {' | '.join(row)} |")

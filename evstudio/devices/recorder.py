@@ -48,11 +48,9 @@ class Recorder:
             self._capture(camera)
             self._finish_takes()
         except CameraEnded as end:
-            self._finish_takes(note=str(end))
-            self._update(error=self._status.error or str(end))
+            self._end_early(note=str(end))
         except Exception as error:
-            self._finish_takes(fault=explain(error))
-            self._update(error=self._status.error or explain(error))
+            self._end_early(fault=explain(error))
             if not isinstance(error, EXPECTED):
                 raise
         finally:
@@ -165,12 +163,17 @@ class Recorder:
         self._disk.watch(order.path.parent)
         self._update(error=None)
 
+    def _end_early(self, note: str | None = None, fault: str | None = None) -> None:
+        """The cause replaces any older error. A take that failed of it says more, and wins."""
+        self._update(error=None)
+        self._finish_takes(note, fault)
+        self._update(error=self._status.error or note or fault)
+
     def _finish_takes(self, note: str | None = None, fault: str | None = None) -> None:
         for take in self._takes:
             take.end(note, fault)
         for take in self._takes:
             take.wait()
-        self._update(error=None if self._takes else self._status.error)
         self._follow_takes()
 
     def _follow_takes(self) -> None:
