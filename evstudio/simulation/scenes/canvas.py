@@ -24,7 +24,8 @@ def polygon(radius_px: float, corners: int = 48) -> Outline:
 
 def bar(length_px: float, width_px: float) -> Outline:
     """A rectangle about 0 that lies along x."""
-    return (length_px * np.array([-1, 1, 1, -1]) + width_px * np.array([-1j, -1j, 1j, 1j])) / 2
+    corner = complex(length_px, width_px) / 2
+    return np.array([corner, -corner.conjugate(), -corner, corner.conjugate()])
 
 
 def leaf(length_px: float, left: float = 0.22, right: float = 0.22, bend: float = 0) -> Outline:
@@ -57,7 +58,7 @@ class Canvas:
         levels = np.arange(256)
         tables = [linear_from_srgb(levels).tolist()] * 3 + [(levels / 255).tolist()]
         bands = zip(self._image.split(), tables, strict=True)
-        return np.stack([band.point(table, "F").reduce(_FINENESS) for band, table in bands])
+        return np.array([band.point(table, "F").reduce(_FINENESS) for band, table in bands])
 
     def _tiles(self, places: NDArray[np.float64], side: int) -> range:
         if not self._tiled:

@@ -35,8 +35,8 @@ class Depth:
 
 DEPTHS = (
     Depth(parallax=0.55, beyond_view_px=271, branches=62, fruit=0, brightness=0.76),
-    Depth(parallax=0.8, beyond_view_px=457, branches=15, fruit=4, brightness=0.92),
-    Depth(parallax=1.0, beyond_view_px=613, branches=6, fruit=2.5, brightness=1.0),
+    Depth(parallax=0.8, beyond_view_px=457, branches=15, fruit=3.2, brightness=0.92),
+    Depth(parallax=1.0, beyond_view_px=613, branches=6, fruit=2, brightness=1.0),
     Depth(parallax=1.45, beyond_view_px=787, branches=2.2, fruit=0, brightness=1.06),
 )
 """From far to near. The farthest lets no light through."""
@@ -113,8 +113,8 @@ def _paint_branch(canvas: Canvas, rng: np.random.Generator, root: complex, depth
         left, right = rng.uniform(0.13, 0.27, 2)
         colour = depth.brightness * _green(rng.random())
         # The blade is folded along its rib, so one half catches less light.
-        for sides, gain in (((left, right), 1), ((left, 0), 0.9), ((0.008, 0.008), 1.12)):
-            canvas.fill(joint + turn * leaf(length_px, *sides, bend), gain * colour)
+        for one, other, gain in ((left, right, 1), (left, 0, 0.9), (0.008, 0.008, 1.12)):
+            canvas.fill(joint + turn * leaf(length_px, one, other, bend), gain * colour)
 
 
 def _paint_fruit(

@@ -43,7 +43,7 @@ class PrintedScene(ImageScene):
         sensor: Sensor,
         seed: int = 0,
         motion: Motion = SLIDER,
-        circle_share: float = 0.18,
+        circle_share: float = 0.16,
         others: tuple[Kind, ...] = ("line",),
         sizes: tuple[float, float] = (1, 1),
         overlap: Literal["line", "circle"] | None = None,

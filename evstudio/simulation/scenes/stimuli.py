@@ -23,7 +23,10 @@ COLOURS: dict[str, Light] = {
 TRANSITIONS = tuple(
     (first, second) for first in COLOURS for second in ("red", "green", "blue") if first != second
 )
-"""The nine pairs of El Arja 3.5.3: each primary after white and after each other primary."""
+"""Nine pairs, as in El Arja 3.5.3: each primary after white and after each other primary."""
+
+GREY_LEVELS = tuple(0.8 * math.exp(-0.05 * band * (band + 1)) for band in range(8))
+"""Their edges have log contrasts of 0.1, 0.2 and so on to 0.7."""
 
 SLIDE = sweep(reach_px=60, speed_px_s=120)
 """To the right and left, and back to the middle, in two seconds."""
@@ -55,15 +58,12 @@ class ColourTransition(ImageScene):
 
 
 class GreySteps(ImageScene):
-    """Upright bands of grey, from left to right, that fill the view at rest.
-
-    The default levels make each edge's log contrast 0.1 more than the last, from 0.1 to 0.7.
-    """
+    """Upright bands of grey, from left to right, that fill the view at rest."""
 
     def __init__(
         self,
         sensor: Sensor,
-        levels: Sequence[float] = tuple(0.8 * math.exp(-0.05 * n * (n + 1)) for n in range(8)),
+        levels: Sequence[float] = GREY_LEVELS,
         motion: Motion = SLIDE,
     ) -> None:
         self.levels = _checked(levels)

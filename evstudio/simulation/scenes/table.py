@@ -38,38 +38,38 @@ SCENES: dict[str, SceneEntry] = {
         "Orchard", "Green fruit among leaves, from a camera in hand.", "orchard:OrchardScene"
     ),
     "shapes-translation": _lab(
-        "Shapes translation", "Printed circles among lines.", circle_share=0.15
+        "Shapes translation", "Printed circles among lines.", circle_share=0.16
     ),
     "two-classes-occlusion": _lab(
         "Two classes occlusion",
         "Printed circles with lines across them.",
         overlap="line",
-        circle_share=0.16,
+        circle_share=0.24,
     ),
     "multiple-objects": _lab(
         "Multiple objects",
         "Printed circles among five other shapes.",
         others=("line", "triangle", "square", "star", "cross"),
-        circle_share=0.2,
+        circle_share=0.22,
     ),
     "different-sizes": _lab(
         "Different sizes",
         "Printed circles and lines, small and large.",
         sizes=(0.45, 1.3),
-        circle_share=0.18,
+        circle_share=0.19,
     ),
     "one-class-occlusion": _lab(
         "One class occlusion",
         "Printed circles that overlap in pairs, among lines.",
         overlap="circle",
-        circle_share=0.13,
+        circle_share=0.14,
     ),
     "complex-shapes": _lab(
         "Complex shapes",
         "Printed fruit among leaves.",
         others=("sprig",),
         sizes=(0.85, 1.2),
-        circle_share=0.11,
+        circle_share=0.09,
     ),
     "colour-transition": _stimulus(
         "Colour transition",
