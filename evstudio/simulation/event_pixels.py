@@ -94,13 +94,13 @@ class EventPixels:
 
     @property
     def leak_rates_hz(self) -> Floats:
-        return np.float32(self._model.leak_hz * USUAL_THRESHOLD) / self.on_thresholds
+        return np.asarray(self._model.leak_hz * USUAL_THRESHOLD / self.on_thresholds, np.float32)
 
     @property
     def shot_rates_hz(self) -> Floats:
         """In the light that was seen last."""
-        rates = np.float32(self.response.dark_noise_hz) * self._noise_left(self._light)
-        return rates.reshape(self.sensor.shape)
+        rates = self.response.dark_noise_hz * self._noise_left(self._light)
+        return np.asarray(rates, np.float32).reshape(self.sensor.shape)
 
     def see(self, light: Floats, t: int) -> Events:
         """The events from `now` up to `t`, while the light changes steadily to `light`."""
@@ -137,7 +137,7 @@ class EventPixels:
         return fire(self._crossed.nonzero()[0], *state, step_us, self.response.refractory_us)
 
     def _noise_left(self, light: Floats) -> Floats:
-        return 1 / (1 + light * np.float32(self._model.lux / NOISE_HALVING_LUX))
+        return np.asarray(1 / (1 + light * (self._model.lux / NOISE_HALVING_LUX)), np.float32)
 
     def _noise(self, step_us: int) -> Firings:
         """Shot noise is drawn as in the dark, and thinned by each pixel's light."""

@@ -1,0 +1,166 @@
+"""A scene, a video or images, turned into a dataset of simulated recordings."""
+
+import importlib.metadata
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evstudio.jobs.errors import InputError
+from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
+from evstudio.recordings.label_file import LabelFile
+from evstudio.recordings.labels import Labels
+from evstudio.recordings.meta import Meta
+from evstudio.recordings.opening import open_recording
+from evstudio.recordings.sensor import Sensor
+from evstudio.recordings.streams import Batch
+from evstudio.simulation.layout import PlannedTake, plan_takes
+from evstudio.simulation.pictures import picture_light, read_picture
+from evstudio.simulation.pixel_model import (
+    NO_FRAMES,
+    USUAL_MODEL,
+    USUAL_SETTINGS,
+    VIRTUAL_DAVIS346,
+    PixelModel,
+)
+from evstudio.simulation.plan import Simulation
+from evstudio.simulation.scenes.image import ImageScene
+from evstudio.simulation.scenes.motion import saccades
+from evstudio.simulation.scenes.scene import Scene
+from evstudio.simulation.scenes.table import make_scene
+from evstudio.simulation.sensor_model import SensorModel
+from evstudio.simulation.video import events_from_frames, video_frames, video_size
+
+SCENE_SECONDS = 4.0
+SACCADE_US = 100_000
+"""Each of the three, as in Cannici 5.5.1."""
+
+
+@dataclass(frozen=True)
+class SimulatedTake:
+    """`seed` is the take's own, which its scene and its sensor were given."""
+
+    path: Path
+    events: int
+    threshold: float
+    seed: int
+    labelled: bool
+
+
+def simulate(
+    source: str | Path,
+    out: str | Path,
+    plan: Simulation | None = None,
+    model: PixelModel = USUAL_MODEL,
+    progress: Progress = SILENT,
+) -> list[SimulatedTake]:
+    """Fill the new or empty folder `out` from a scene's name, a video, an image or a folder.
+
+    If it fails or is cancelled, nothing is left.
+    """
+    plan, out = plan or Simulation(), Path(out)
+    takes = plan_takes(source, plan, progress)
+    sensor, made = _sensor(takes[0], plan), []
+    version = importlib.metadata.version("evstudio")
+    with _whole_folder(out) as draft:
+        for index, take in enumerate(takes):
+            rng = np.random.default_rng([plan.seed, index])
+            seed, threshold = int(rng.integers(2**31)), round(rng.uniform(*plan.thresholds), 4)
+            share = progress.part(index / len(takes), (index + 1) / len(takes))
+            batches, labels = _stream(take, sensor, plan, model, seed, threshold, share)
+            path = draft / take.place
+            count = _write(path, sensor, batches, frames=take.kind == "scene")
+            facts = {
+                "kind": take.kind,
+                "source": take.source,
+                "seed": seed,
+                "threshold": threshold,
+                "plan": plan.model_dump(),
+                "model": model.model_dump(),
+                "evstudio": version,
+            }
+            Meta(simulated=True, take={"simulation": facts}).write(Meta.beside(path))
+            if labels:
+                _save_labels(path, labels)
+            made.append(SimulatedTake(out / take.place, count, threshold, seed, bool(labels)))
+    return made
+
+
+def _sensor(first: PlannedTake, plan: Simulation) -> Sensor:
+    if first.kind == "scene":
+        return plan.sensor(VIRTUAL_DAVIS346.width, VIRTUAL_DAVIS346.height, usually_colour=True)
+    path = Path(first.source)
+    return plan.sensor(*(video_size(path) if first.kind == "video" else read_picture(path).size))
+
+
+def _stream(
+    take: PlannedTake,
+    sensor: Sensor,
+    plan: Simulation,
+    model: PixelModel,
+    seed: int,
+    threshold: float,
+    progress: Progress,
+) -> tuple[Iterable[Batch], Labels | None]:
+    if take.kind == "video":
+        frames = video_frames(Path(take.source), sensor, plan.seconds, progress)
+        return map(Batch, events_from_frames(frames, sensor, model, seed, threshold)), None
+    scene: Scene
+    if take.kind == "scene":
+        scene = make_scene(take.source, sensor, seed)
+        seconds, settings = plan.seconds or SCENE_SECONDS, USUAL_SETTINGS
+    else:
+        light = picture_light(read_picture(Path(take.source)), sensor)
+        scene = ImageScene(light, sensor, saccades(plan.saccade_px, SACCADE_US))
+        seconds, settings = plan.seconds or 3 * SACCADE_US / 1e6, NO_FRAMES
+    stop = max(round(seconds * 1e6 / scene.tick_us), 1) * scene.tick_us
+    watching = SensorModel(scene, sensor, seed, model, threshold, settings)
+    return watching.run(stop, progress), scene.labels(stop)
+
+
+def _write(path: Path, sensor: Sensor, batches: Iterable[Batch], frames: bool) -> int:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    count = 0
+    with Aedat4Writer(path, sensor, frames=frames) as writer:
+        for batch in batches:
+            writer.write(batch)
+            count += len(batch.events)
+    return count
+
+
+def _save_labels(path: Path, labels: Labels) -> None:
+    with open_recording(path) as recording:
+        file = LabelFile(recording)
+        file.save(labels)
+    if not file.path.exists():  # They went to the spare place, which would not follow the take.
+        Labels.spare(path).unlink(missing_ok=True)
+        raise InputError(f"The labels of {path.name} could not be written. Is the disk full?")
+
+
+@contextmanager
+def _whole_folder(out: Path) -> Iterator[Path]:
+    """A hidden draft folder, whose content moves up into `out` only on success."""
+    new = not out.exists()
+    if new and not out.parent.is_dir():
+        raise InputError(f"The folder {out.parent} does not exist.")
+    if new:
+        out.mkdir()
+    elif not out.is_dir() or any(not entry.name.startswith(".") for entry in out.iterdir()):
+        raise InputError(f"{out} already exists. Give a new or an empty folder.")
+    try:
+        with tempfile.TemporaryDirectory(prefix=".evstudio-", dir=out) as draft:
+            yield Path(draft)
+            entries = list(Path(draft).iterdir())
+            if taken := [entry.name for entry in entries if (out / entry.name).exists()]:
+                raise InputError(f"{out / taken[0]} has appeared meanwhile, and is not replaced.")
+            for entry in entries:
+                entry.rename(out / entry.name)
+    except BaseException:
+        if new:
+            with suppress(OSError):
+                out.rmdir()
+        raise
