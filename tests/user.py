@@ -82,7 +82,7 @@ class User:
         if twice:
             QTest.mouseDClick(view.viewport(), LEFT, pos=place)
 
-    def answering(self, act, *answers):
+    def answering(self, act, *answers, settle=True):
         """Do something that opens dialogs in turn. Each answer is a path, or uses its dialog."""
         waiting, failures = list(answers), []
 
@@ -104,7 +104,8 @@ class User:
         timer.stop()
         assert not failures, failures
         self.focus()
-        self.settle()
+        if settle:  # A live view never does.
+            self.settle()
 
     def with_file(self, path, act):
         self.answering(act, path)

@@ -37,6 +37,7 @@ MENUS: dict[str, list[Action]] = {
         Action("open", "Open a recording…", "Ctrl+O", "file-outline"),
         Action("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-open-outline"),
         Action("demo", "Try the demo"),
+        Action("simulate", "Simulate a dataset…"),
         SEPARATOR,
         Action("save_picture", "Save the view as PNG…", "Ctrl+P", short="Picture…"),
         Action("export_video", "Export the view as video…", "Ctrl+M", short="Video…"),
@@ -88,7 +89,13 @@ MENUS: dict[str, list[Action]] = {
     "&Record": [
         Action("connect", "Connect or disconnect the camera", "Ctrl+K"),
         Action("take", "Start or stop a take", "Ctrl+R"),
+        Action("mark", "Mark this moment of the take", "Ctrl+D", "flag-outline"),
         Action("takes_folder", "Choose the folder for takes…", icon="folder-open-outline"),
+        SEPARATOR,
+        Action("find_cameras", "Look for cameras", icon="refresh"),
+        Action("camera_region", "Read out the region or the whole sensor"),
+        Action("load_biases", "Load biases…", short="Load…"),
+        Action("save_biases", "Save biases…", short="Save…"),
     ],
     "&Label": [
         Action("undo", "Undo", "Ctrl+Z", "undo"),
@@ -127,6 +134,7 @@ MENUS: dict[str, list[Action]] = {
     ],
     "&Help": [
         Action("shortcuts", "Shortcuts", "F1 ?", "keyboard-outline"),
+        Action("doctor", "Check this computer"),
         Action("log", "Open the log"),
         Action("about", "About evstudio"),
     ],

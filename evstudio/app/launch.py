@@ -1,7 +1,6 @@
 """Starting the window."""
 
 import ctypes
-import os
 import signal
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ from evstudio.app import warm_up
 from evstudio.app.window import Window
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.reading import Ambiguous
+from evstudio.widgets.common.screen import has_display
 from evstudio.widgets.common.stage import save_image
 
 PATIENCE_MS = 3000
@@ -25,8 +25,9 @@ SETTLING_MS = 200
 
 def create_application() -> QApplication:
     existing = QApplication.instance()
+    if not (existing or has_display()):
+        raise InputError("There is no display to open the window on. On a server, use xvfb-run.")
     if not existing and sys.platform == "linux":
-        _require_display()
         _share_heaps()
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
@@ -96,8 +97,3 @@ def _share_heaps() -> None:
         mallopt(arena_max, 2)
         mallopt(mmap_threshold, 4 * 2**20)
         mallopt(trim_threshold, 16 * 2**20)
-
-
-def _require_display() -> None:
-    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        raise InputError("There is no display to open the window on. On a server, use xvfb-run.")

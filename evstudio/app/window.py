@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from evstudio.app import actions
 from evstudio.app.demo import TOUR, prepare_demo
 from evstudio.app.error_reports import ErrorReports
+from evstudio.app.health_sheet import check_computer
 from evstudio.app.recent_files import RecentFiles
 from evstudio.app.shortcut_sheet import ShortcutSheet
 from evstudio.jobs.errors import explain
@@ -48,6 +49,7 @@ from evstudio.widgets.common.timeline.timeline import Timeline
 from evstudio.widgets.common.value import follow
 from evstudio.widgets.common.workspace import Workspace
 from evstudio.widgets.label.workspace import LabelWorkspace
+from evstudio.widgets.record.simulate_dialog import simulate_dataset
 from evstudio.widgets.record.workspace import RecordWorkspace
 from evstudio.widgets.view.workspace import ViewWorkspace
 
@@ -121,7 +123,7 @@ class Window(QMainWindow):
         )
         self._no_camera = empty_state(
             text("No camera is connected", "title"),
-            hint("Choose one at the right: the virtual camera, or a replay of the open recording."),
+            hint("Choose one at the right: a camera, a simulated scene, or a replay."),
             Button(commands["connect"], primary=True),
         )
         self._pages = QStackedWidget()
@@ -135,7 +137,7 @@ class Window(QMainWindow):
         panel = framed(column(self._panels), "panel")
         panel.setMinimumWidth(290)
         # A message must not push the browser's rows or a panel's buttons from under the pointer.
-        middle = framed(column(self.notice_bar, self._pages, spacing=0))
+        middle = framed(column(self.record.gauges, self.notice_bar, self._pages, spacing=0))
         self._pages.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         across = _splitter(Qt.Orientation.Horizontal, self.browser, middle, panel)
         across.setStretchFactor(1, 1)
@@ -185,6 +187,8 @@ class Window(QMainWindow):
                 "open": self._ask_for_recording,
                 "open_folder": self._ask_for_folder,
                 "demo": self.open_demo,
+                "simulate": partial(simulate_dataset, self, bench, self.open_path),
+                "doctor": partial(check_computer, self, bench),
                 "quit": self.close,
                 "browser": lambda: look.change(browser=not look.get().browser),
                 "theme": lambda: look.change(

@@ -8,7 +8,7 @@ from typing import Literal
 from evstudio.jobs.errors import InputError
 
 Levels = tuple[int, ...]
-"""One bias's setting: (coarse, fine), (voltage, current) or (level,)."""
+"""One bias's setting: (coarse, fine), or one level."""
 Biases = Mapping[str, Levels]
 
 COARSE_PA = (11, 94, 756, 6_054, 48_437, 387_500, 3_100_000, 24_800_000)

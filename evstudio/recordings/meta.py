@@ -2,7 +2,7 @@
 
 import errno
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, JsonValue
 
@@ -24,6 +24,25 @@ class Meta(Reading, SideFile):
     simulated: bool | None = None
     t0_us: int | None = Field(None, gt=-(2**61), lt=2**61)
     take: dict[str, JsonValue] | None = None
+
+    @property
+    def marks(self) -> list[tuple[int, str]]:
+        """The moments that were marked during the take, with their texts."""
+        return self._listed("marks", "t", "text", str)
+
+    @property
+    def gaps(self) -> list[tuple[int, int]]:
+        """The stretches from which the take is known to lack data."""
+        return self._listed("gaps", "start", "stop", int)
+
+    def _listed(self, name: str, time: str, other: str, kind: type) -> list[tuple[int, Any]]:
+        entries = (self.take or {}).get(name)
+        pairs = [
+            (entry.get(time), entry.get(other))
+            for entry in (entries if isinstance(entries, list) else ())
+            if isinstance(entry, dict)
+        ]
+        return [(t, value) for t, value in pairs if isinstance(t, int) and isinstance(value, kind)]
 
     def applied_to(self, sensor: Sensor) -> Sensor:
         """The file's sensor, with what is stated here in place of its own."""

@@ -84,15 +84,15 @@ def label(user, circles):
 def record_from_replay(user, path, folder):
     record = user.window.record
     user.click("Record")
-    user.type_into(record.folder, str(folder))
+    user.type_into(record.takes.editors["folder"], str(folder))
     user.click("Connect")
     user.wait(lambda: user.bench.live.get() and user.bench.actions["take"].isEnabled())
     user.click("Record a take")
-    user.wait(lambda: (take := record.capture.status.take) and take.seconds > 0.3)
+    user.wait(lambda: (take := record.session.take) and take.seconds > 0.3)
     stage, camera_time = user.window.stage, user.bench.moment.get()
     user.wait(lambda: stage.flat.picture.t > camera_time and stage.spacetime.shown)
     user.click("Stop the take")
-    user.wait(lambda: record.table.topLevelItemCount())
+    user.wait(lambda: record.takes.table.topLevelItemCount())
     user.click("Disconnect")
 
     take, source = evstudio.open(folder / "take-001.aedat4"), evstudio.open(path)

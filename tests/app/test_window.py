@@ -103,7 +103,7 @@ def test_an_action_uses_what_was_typed_without_return(user, how):
 def test_the_keys_return_to_the_window_after_typing_and_when_a_pane_hides(user, tmp_path):
     direction = user.bench.playhead.direction
     user.press("Ctrl+2")
-    user.type_into(user.window.record.folder, str(tmp_path))
+    user.type_into(user.window.record.takes.editors["folder"], str(tmp_path))
     user.press("Space")
     assert direction.get() == 1
     user.type_into(user.window.timeline.step, "3", finish=False)
@@ -198,11 +198,11 @@ def test_closing_while_recording_keeps_the_take(new_user, tmp_path):
     user = new_user()
     record = user.window.record
     user.click("Record")
-    user.type_into(record.folder, str(tmp_path))
+    user.type_into(record.takes.editors["folder"], str(tmp_path))
     user.press("Ctrl+K")
     user.wait(user.bench.actions["take"].isEnabled)
     user.press("Ctrl+R")
-    user.wait(lambda: (take := record.capture.status.take) and take.events)
+    user.wait(lambda: (take := record.session.take) and take.events)
     user.press("Ctrl+1")
     assert record.badge.isVisible()
     user.close()

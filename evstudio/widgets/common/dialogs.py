@@ -34,6 +34,12 @@ def ask_for_folder(parent: QWidget, title: str, start: Path) -> Path | None:
     return Path(name) if name else None
 
 
+def ask_for_new_folder(parent: QWidget, title: str, start: Path) -> Path | None:
+    options = QFileDialog.Option.DontConfirmOverwrite
+    name, _ = QFileDialog.getSaveFileName(parent.window(), title, str(start), options=options)
+    return Path(name) if name else None
+
+
 def ask_to_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
     """A path that the user agreed to replace, if it exists. `kinds` names each suffix."""
     suffixes = {name_filter(name, [suffix]): suffix for suffix, name in kinds.items()}

@@ -29,6 +29,8 @@ _UNITS = {
     "width": (" px", 1),
     "height": (" px", 1),
     "speed": ("×", 1),
+    "lux": (" lux", 1),
+    "seconds": (" s", 1),
     "fps": (" fps", 1),
 }
 """By a name's ending: the unit shown, and how many of the field's units make one."""
@@ -63,7 +65,7 @@ class Form(QWidget):
             rows = advanced if fields[name].json_schema_extra == ADVANCED else plain
             rows[fields[name].title] = widget
         self._layouts = form_layout(plain), form_layout(advanced)
-        self._advanced = framed(column(*_folded(framed(self._layouts[1])), spacing=4))
+        self._advanced = framed(column(*folded(framed(self._layouts[1])), spacing=4))
         self.setLayout(column(self._layouts[0], self._advanced, spacing=4))
         self.show_only(self.editors)
 
@@ -204,7 +206,7 @@ class NumberBox(QDoubleSpinBox):
             event.ignore()
 
 
-def _folded(content: QWidget) -> tuple[QWidget, QWidget]:
+def folded(content: QWidget) -> tuple[QWidget, QWidget]:
     switch = QToolButton()
     switch.setCheckable(True)
     switch.setProperty("role", "fold")

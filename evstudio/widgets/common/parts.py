@@ -130,7 +130,7 @@ class Button(QPushButton):
         self.setEnabled(self.action.isEnabled())
 
 
-def form_layout(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+def form_layout(rows: Mapping[str, QWidget | QLayout], label_width: int = 92) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setHorizontalSpacing(12)
@@ -138,7 +138,7 @@ def form_layout(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, part in rows.items():
         label = text(name, "muted")
-        label.setMinimumWidth(92)
+        label.setMinimumWidth(label_width)
         label.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         layout.addRow(label, part)
     return layout

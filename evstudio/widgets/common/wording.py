@@ -16,3 +16,10 @@ def with_prefix(value: float, unit: str) -> str:
 
 def seconds_between(start: int, stop: int, origin: int) -> str:
     return f"{(start - origin) / 1e6:z.3f} – {(stop - origin) / 1e6:z.3f} s"
+
+
+def time_left(seconds: float) -> str:
+    for size, unit in ((86_400, "days"), (3_600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} s"

@@ -1,166 +1,109 @@
 """Record: a live camera, and takes from it."""
 
-import os
-from pathlib import Path
+from PySide6.QtWidgets import QLineEdit
 
-import platformdirs
-from pydantic import Field
-from PySide6.QtCore import Qt, QTimer
-
-from evstudio.devices.capture import Capture, Take
-from evstudio.devices.naming import next_take_path
-from evstudio.jobs.parameters import Parameters
-from evstudio.widgets.common import wording
-from evstudio.widgets.common.bench import Bench, Notice
-from evstudio.widgets.common.dialogs import ask_for_folder
-from evstudio.widgets.common.form import Choice, editor
-from evstudio.widgets.common.parts import (
-    Button,
-    Facts,
-    Table,
-    form_layout,
-    hint,
-    row,
-    section,
-    text,
-    tool,
-)
+from evstudio.devices.cameras.discovery import Found, discover
+from evstudio.simulation.scenes.table import SCENES
+from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.form import Choice
+from evstudio.widgets.common.parts import Button, column, row, tabs, text, tool
 from evstudio.widgets.common.value import follow
 from evstudio.widgets.common.workspace import Workspace
+from evstudio.widgets.record.camera_panel import CameraPanel
+from evstudio.widgets.record.gauges import Gauges
+from evstudio.widgets.record.session import Session
+from evstudio.widgets.record.take_panel import TakePanel
 
-
-class Destination(Parameters):
-    folder: str = Field(
-        str(platformdirs.user_documents_path() / "evstudio takes"),
-        min_length=1,
-        title="Folder",
-        description="Where takes are saved.",
-    )
+NETWORK = "tcp://"
 
 
 class RecordWorkspace(Workspace):
-    """The camera runs on while another workspace is in front; `badge` then shows a running take."""
+    """The camera runs on while another workspace is in front, under its `gauges` and `badge`."""
 
     NAME = "record"
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         actions = bench.actions
-        self.capture: Capture | None = None
-        self.takes: list[Take] = []
-        self.destination = bench.preferences.remembered("takes", Destination())
+        self.session = session = Session(bench, self.active)
+        self.gauges = Gauges(bench, session)
         self.badge = text(role="alert")
+        self.takes = TakePanel(bench, session)
+        self.settings = CameraPanel(bench, session)
         self.camera = Choice()
         self.camera.setSizeAdjustPolicy(
             Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.status = Facts()
-        self.folder = editor(self.destination, "folder")
-        self.table = Table(("Take", "Length", "Events"), rows=5)
-        self.table.itemDoubleClicked.connect(self._open_take)
-        self._listed = 0
-        self._error: str | None = None
-        self._timer = QTimer(self, interval=25, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._poll)
-        folder = row(self.folder, tool(actions["takes_folder"]), spacing=2)
+        self.camera.setMaxVisibleItems(25)
+        self.address = QLineEdit(placeholderText="HOST:PORT of a DV network output")
+        self._attached: list[Found] | None = None
+        choice = row(self.camera, tool(actions["find_cameras"]), spacing=2)
+        choice.setStretch(0, 1)
+        buttons = row(Button(actions["connect"]), Button(actions["take"], primary=True))
         self.lay_out(
-            section("Camera", self.camera, Button(actions["connect"]), self.status),
-            section("Take", form_layout({"Folder": folder}), Button(actions["take"], primary=True)),
-            section("Finished takes", self.table, hint("Double-click a take to open it.")),
+            column(choice, self.address, buttons),
+            tabs({"Take": column(self.takes), "Camera": column(self.settings)}),
         )
-        bench.on("connect", lambda: self._disconnect() if self.capture else self._connect())
-        bench.on("take", self._start_or_stop)
-        bench.on("takes_folder", self._choose_folder)
-        follow(self._offer_cameras, bench.recording)
-        follow(self._poll, self.active)
+        bench.on_each({"connect": self._connect_or_disconnect, "find_cameras": self._find_cameras})
+        self.camera.currentIndexChanged.connect(self._show_state)
+        self.active.changed.connect(self._find_cameras_once)
+        follow(self._offer_cameras, bench.recording, session.info)
+        follow(self._show_state, session.status, self.active)
 
     def shutdown(self) -> None:
-        self._disconnect()
+        self.session.close()
+        self.gauges.shutdown()
+
+    def _find_cameras_once(self) -> None:
+        if self._attached is None:
+            self._attached = []
+            self._find_cameras(quietly=True)
+
+    def _find_cameras(self, quietly: bool = False) -> None:
+        def offer(found: list[Found]) -> None:
+            self._attached = found
+            self._offer_cameras()
+            if not (found or quietly):
+                self.bench.tell("No camera was found. Help → Check this computer may say why.")
+
+        self.bench.jobs.start("Looking for cameras", lambda _: discover(), offer, False)
 
     def _offer_cameras(self) -> None:
-        if self.capture:
+        if self.session.capture:
             return
+        recording = self.bench.recording.get()
+        names = {found.spec: found.name for found in self._attached or ()}
+        if recording:
+            names[f"replay:{recording.path}"] = f"Replay of {recording.path.name}"
+        names |= {f"virtual:{name}": f"Simulated: {scene.title}" for name, scene in SCENES.items()}
+        names[NETWORK] = "DV network stream"
+        chosen = self.camera.currentData() if self.camera.currentIndex() > 0 else None
         self.camera.clear()
-        if recording := self.bench.recording.get():
-            self.camera.addItem(f"Replay of {recording.path.name}", f"replay:{recording.path}")
-        self.camera.addItem("Virtual camera (simulated)", "virtual")
+        for spec, name in names.items():
+            self.camera.addItem(name, spec)
+        self.camera.setCurrentIndex(max(self.camera.findData(chosen), 0))
 
-    def _connect(self) -> None:
-        self.bench.playhead.pause()
-        self.capture = Capture(self.camera.currentData(), loop=True)
-        self._listed, self._error = 0, None
-        self._timer.start()
-        self._poll()
+    def _connect_or_disconnect(self) -> None:
+        spec = self.camera.currentData()
+        if self.session.capture:
+            self.session.close()
+        elif spec == NETWORK:
+            self.session.open(NETWORK + self.address.text().strip().removeprefix(NETWORK))
+        else:
+            self.session.open(spec)
 
-    def _disconnect(self) -> None:
-        if capture := self.capture:
-            self.capture = None
-            self._timer.stop()
-            self.bench.live.set(None)
-            capture.close()
-            self._note_outcomes(capture)
-            self._offer_cameras()
-            self._poll()
-
-    def _start_or_stop(self) -> None:
-        if self.capture and self.capture.status.take:
-            self.capture.stop_take()
-        elif self.capture:
-            folder = Path(os.path.expanduser(self.destination.get().folder))  # noqa: PTH111
-            folder.mkdir(parents=True, exist_ok=True)
-            self.capture.start_take(next_take_path(folder))
-
-    def _choose_folder(self) -> None:
-        start = Path(self.destination.get().folder)
-        if folder := ask_for_folder(self, "Folder for takes", start):
-            self.destination.change(folder=str(folder))
-
-    def _open_take(self) -> None:
-        if (place := self.table.selected_row()) is not None:
-            self.bench.opener.open(self.takes[place].path, self.bench.actions["go_view"].trigger)
-
-    def _poll(self) -> None:
-        capture, bench = self.capture, self.bench
-        if capture and capture.status.state == "ended":
-            self._disconnect()
-            return
-        live = capture.live if capture and self.active.get() else None
-        if live:
-            bench.live_time.set(live.now - 1)
-        bench.live.set(live)
-        if capture:
-            self._note_outcomes(capture)
-        self._show_status()
-
-    def _note_outcomes(self, capture: Capture) -> None:
-        status = capture.status
-        if status.error and status.error != self._error:
-            self.bench.notice.set(Notice(status.error, "error"))
-        self._error = status.error
-        if new := status.finished[self._listed :]:
-            self._listed += len(new)
-            self.takes[:0] = reversed(new)
-            self.table.fill(
-                (take.path.stem, f"{take.seconds:.2f} s", f"{take.events:,}") for take in self.takes
-            )
-
-    def _show_status(self) -> None:
-        bench = self.bench
-        status = self.capture.status if self.capture else None
-        take = status.take if status else None
+    def _show_state(self) -> None:
+        bench, status, take = self.bench, self.session.status.get(), self.session.take
         running = status is not None and status.state == "running"
-        state = "Recording" if take else "Live" if running else "Starting…" if status else "Off"
-        self.status.set(
-            {
-                "State": state,
-                "Event rate": wording.with_prefix(status.rate_hz, "ev/s") if status else "–",
-                "Written": f"{take.seconds:.1f} s, {take.bytes / 1e6:.1f} MB" if take else "–",
-            }
-        )
-        self.badge.setText(f"● Recording {take.seconds:.0f} s" if take else "")
+        self.badge.setText(f"● {take.path.stem}, {take.seconds:.0f} s" if take else "")
         self.badge.setHidden(take is None)
-        self.camera.setEnabled(status is None)
-        bench.actions["connect"].setIconText("Disconnect" if status else "Connect")
+        self.address.setHidden(self.camera.currentData() != NETWORK)
+        for widget in (self.camera, self.address):
+            widget.setEnabled(status is None)
+        verb = "Disconnect" if running else "Starting…" if status else "Connect"
+        bench.actions["connect"].setIconText(verb)
         bench.actions["take"].setIconText("Stop the take" if take else "Record a take")
         bench.enable(self.active.get() and not take, "connect")
+        bench.enable(status is None, "find_cameras")
         bench.enable(running, "take")
+        bench.enable(take, "mark")

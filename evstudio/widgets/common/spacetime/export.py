@@ -24,6 +24,7 @@ from evstudio.analysis.video.view import Painter, Panel
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.streams import EventSource
+from evstudio.widgets.common.screen import has_display
 from evstudio.widgets.common.spacetime.camera import PRESETS, Camera
 from evstudio.widgets.common.spacetime.chart import Chart, plot_in
 from evstudio.widgets.common.spacetime.opengl import driver_problem, open_surface
@@ -111,8 +112,7 @@ def _surface() -> QOffscreenSurface:
 def _start_qt() -> None:
     """Qt aborts the process on a display that it cannot open, so another process tries first."""
     platform = os.environ.get("QT_QPA_PLATFORM", "")
-    displays = (platform, os.environ.get("DISPLAY"), os.environ.get("WAYLAND_DISPLAY"))
-    if sys.platform == "linux" and not any(displays):
+    if not has_display():
         raise InputError(
             "The 3D view needs a display with OpenGL 2.1, and there is none. "
             "On a server, run this under xvfb-run."

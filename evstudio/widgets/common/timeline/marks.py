@@ -1,4 +1,4 @@
-"""What is drawn over the rates: the selection, complete ranges, tracks and the playhead."""
+"""What is drawn over the rates: the selection, labels, a take's marks and the playhead."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from evstudio.recordings.labels import Span, Track
+from evstudio.recordings.meta import Meta
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.style import translucent
 
@@ -36,6 +37,8 @@ class Marks:
         for span in bench.labels.get().complete:
             lane = self._band(span, self._area.bottom() - LANE_PX, LANE_PX)
             painter.fillRect(lane, translucent(self._theme.text, 0.16))
+        if recording := bench.recording.get():
+            self._take(recording.meta)
         if track := bench.document.selected_track():
             self._track(track)
         self._playhead(self._x_of(bench.moment.get()))
@@ -46,6 +49,21 @@ class Marks:
         low, high = self._area.left() - 10, self._area.right() + 10
         left, right = (min(max(self._x_of(t), low), high) for t in span)
         return QRectF(left, top, right - left, height)
+
+    def _take(self, meta: Meta) -> None:
+        """What was noted while it was recorded: gaps, and marks with their texts."""
+        painter, area = self._painter, self._area
+        for gap in meta.gaps:
+            band = self._band(gap, area.top(), area.height()).adjusted(-0.5, 0, 0.5, 0)
+            painter.fillRect(band, translucent(self._theme.danger, 0.5))
+        for t, text in meta.marks:
+            line = self._band((t, t), area.top(), area.height())
+            painter.setPen(QPen(QColor(self._theme.text), 1, Qt.PenStyle.DotLine))
+            painter.drawLine(line.topLeft(), line.bottomLeft())
+            if area.left() <= line.left() <= area.right():
+                flag = painter.boundingRect(line.translated(3, -3), 0, f"⚑ {text[:40]}")
+                painter.fillRect(flag, translucent(self._theme.panel, 0.8))
+                painter.drawText(flag, 0, f"⚑ {text[:40]}")
 
     def _track(self, track: Track) -> None:
         number = self._bench.document.shown.get().class_number(track.class_name)

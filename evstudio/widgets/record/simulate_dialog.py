@@ -1,0 +1,51 @@
+"""Making a simulated dataset from the window."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from evstudio.simulation.datasets import simulate
+from evstudio.simulation.pixel_model import PixelModel
+from evstudio.simulation.plan import Simulation
+from evstudio.simulation.scenes.table import SCENES
+from evstudio.widgets.common import dialogs
+from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.form import Choice, Form
+from evstudio.widgets.common.parts import column, form_layout, hint, tabs
+from evstudio.widgets.common.value import Value
+
+FILE, FOLDER = "A video or an image…", "A folder of images…"
+
+
+def simulate_dataset(parent: QWidget, bench: Bench, show: Callable[[Path], None]) -> None:
+    """Ask what to simulate and where, do it as a job, and `show` the folder."""
+    plan, model = Value(Simulation(colour=True)), Value(PixelModel())
+    sources = Choice([*(scene.title for scene in SCENES.values()), FILE, FOLDER])
+    sources.setAccessibleName("Source")
+    abouts = [*(scene.about for scene in SCENES.values()), *["Images move by three saccades."] * 2]
+    about = hint(abouts[0])
+    sources.currentIndexChanged.connect(lambda index: about.setText(abouts[index]))
+    sources.currentIndexChanged.connect(lambda index: plan.change(colour=index < len(SCENES)))
+    pages = {
+        "Dataset": column(form_layout({"Source": sources}), about, Form(plan)),
+        "Sensor": column(Form(model)),
+    }
+    if not dialogs.ask(parent, "Simulate a dataset", ["Simulate…"], tabs(pages)):
+        return
+    start = dialogs.beside_recording(bench)
+    source: Path | str | None
+    if sources.currentText() == FILE:
+        source = dialogs.ask_to_open(parent, "A video or an image", start, "Any file (*)")
+    elif sources.currentText() == FOLDER:
+        source = dialogs.ask_for_folder(parent, "A folder of images", start)
+    else:
+        source = list(SCENES)[sources.currentIndex()]
+    if source is None:
+        return
+    suggestion = start / f"{Path(source).stem}-simulated"
+    if out := dialogs.ask_for_new_folder(parent, "Name the dataset's folder", suggestion):
+        chosen = plan.get().changed(colour=bool(plan.get().colour))
+        work = partial(simulate, source, out, chosen, model.get())
+        bench.jobs.start(f"Simulating {out.name}", work, lambda _: show(out), needs_recording=False)
