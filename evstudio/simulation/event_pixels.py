@@ -3,13 +3,20 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
-from evstudio.simulation.pixel_kernels import Firings, Floats, amplify, fire, follow, read_out
+from evstudio.simulation.pixel_kernels import (
+    Firings,
+    Floats,
+    amplify,
+    fire,
+    follow,
+    noise,
+    read_out,
+)
 from evstudio.simulation.pixel_model import (
     BANDWIDTH_HZ_PER_LUX,
     MAX_THRESHOLD,
@@ -23,6 +30,7 @@ from evstudio.simulation.pixel_model import (
 HOT_SHARE = 1 / 15_000
 HOT_RATES_HZ = (150, 400)
 NOISE_HALVING_LUX = 10.0
+BAD_LIGHT = "Light must be finite and above 0."
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _PLANE_OF_CHANNEL = np.array([0, 1, 1, 2])
 
@@ -63,10 +71,12 @@ class EventPixels:
         self.settings = USUAL_SETTINGS
         self.apply(settings)
         self._light = self._checked(light)
+        if not 0 < light.min() <= light.max() < math.inf:
+            raise InputError(BAD_LIGHT)
         self._voltage = np.log(self._light)
         # The leak has left each pixel somewhere on its way to the next ON event.
         self._change = self._on * rng.random(count, np.float32)
-        self._blind_us, self._slope, self._log = np.zeros((3, count), np.float32)
+        self._blind_us, self._slope = np.zeros((2, count), np.float32)
         self._crossed = np.zeros(count, np.bool_)
         self._ready = np.zeros(count, np.int64)
         hot = round(count * HOT_SHARE) if model.hot_pixels is None else model.hot_pixels
@@ -86,11 +96,11 @@ class EventPixels:
 
     @property
     def on_thresholds(self) -> Floats:
-        return self._on.reshape(self.sensor.shape)
+        return np.reshape(self._on, self.sensor.shape)
 
     @property
     def off_thresholds(self) -> Floats:
-        return self._off.reshape(self.sensor.shape)
+        return np.reshape(self._off, self.sensor.shape)
 
     @property
     def leak_rates_hz(self) -> Floats:
@@ -99,7 +109,9 @@ class EventPixels:
     @property
     def shot_rates_hz(self) -> Floats:
         """In the light that was seen last."""
-        rates = self.response.dark_noise_hz * self._noise_left(self._light)
+        rates = self.response.dark_noise_hz / (
+            1 + self._light * self._model.lux / NOISE_HALVING_LUX
+        )
         return np.asarray(rates, np.float32).reshape(self.sensor.shape)
 
     def see(self, light: Floats, t: int) -> Events:
@@ -108,23 +120,22 @@ class EventPixels:
         if step_us < 1:
             raise InputError(f"Time must move on from {self.now} µs, not to {t} µs.")
         self._light = self._checked(light)
-        signal, noise = self._signal(step_us), self._noise(step_us)
-        delays_us, codes = np.concatenate((signal[0], noise[0])), np.append(signal[1], noise[1])
+        firings = self._signal(step_us), self._noise(step_us)
+        delays_us, codes = map(np.concatenate, zip(*firings, strict=True))
         clock = self.now, step_us, refractory_us
         columns = read_out(delays_us, codes, self._ready, self._inside, *clock, self.sensor.width)
         self.now = t
         return Events.trusted(*columns, self.sensor)
 
     def _checked(self, light: Floats) -> Floats:
-        if light.shape != self.sensor.shape or not 0 < light.min() <= light.max() < math.inf:
-            raise InputError("Light must have the sensor's size, and be finite and above 0.")
+        if light.shape != self.sensor.shape:
+            raise InputError(f"Light must have the shape {self.sensor.shape}, not {light.shape}.")
         return light.astype(np.float32, copy=False).ravel()
 
     def _signal(self, step_us: int) -> Firings:
         step, radian_us = np.float32(step_us), 1e6 / (2 * math.pi)
-        follow(
+        valid = follow(
             self._light,
-            np.log(self._light, out=self._log),
             self._voltage,
             self._slope,
             step,
@@ -132,19 +143,12 @@ class EventPixels:
             np.float32(radian_us / (BANDWIDTH_HZ_PER_LUX * self._model.lux)),
             np.float32(self._model.leak_hz * USUAL_THRESHOLD / 1e6),
         )
+        if not valid:
+            raise InputError(BAD_LIGHT)
         state = self._slope, self._change, self._blind_us, self._on, self._off
         amplify(*state, self._crossed, step)
         return fire(self._crossed.nonzero()[0], *state, step_us, self.response.refractory_us)
 
-    def _noise_left(self, light: Floats) -> Floats:
-        return np.asarray(1 / (1 + light * (self._model.lux / NOISE_HALVING_LUX)), np.float32)
-
     def _noise(self, step_us: int) -> Firings:
-        """Shot noise is drawn as in the dark, and thinned by each pixel's light."""
-        rng, step_s, count = self._rng, step_us / 1e6, len(self._light)
-        drawn = rng.integers(0, count, rng.poisson(self.response.dark_noise_hz * count * step_s))
-        shot = drawn[rng.random(len(drawn)) < self._noise_left(self._light[drawn])]
-        hot = self._hot.repeat(rng.poisson(self.hot_rates_hz * step_s))
-        pixels = np.concatenate((shot, hot), dtype=np.int32)
-        chance: NDArray[np.int32] = rng.integers(0, 2 * step_us, len(pixels), np.int32)
-        return chance >> 1, 2 * pixels + (chance & 1)
+        shot = self._light, self.response.dark_noise_hz, NOISE_HALVING_LUX / self._model.lux
+        return noise(self._rng, *shot, self._hot, self.hot_rates_hz, step_us)

@@ -1,5 +1,7 @@
 """The loops of the pixel model. Images are flat, and times count from the start of a step."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,28 +29,48 @@ def through_filters(light: Floats, weights: Floats) -> Floats:
 
 
 @float_kernel
+def _log(value: np.float32) -> np.float32:
+    """ln(m · 2^e) = e · ln 2 + 2 · (s + s³/3 + s⁵/5 + s⁷/7), with s = (m − 1) / (m + 1).
+
+    With m between √½ and √2 this is as exact as float32, and unlike `np.log` it is vectorised.
+    """
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # The bits of √½.
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    s = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    square = s * s
+    tail = np.float32(2 / 3) + square * (np.float32(2 / 5) + square * np.float32(2 / 7))
+    return np.float32(exponent) * np.float32(math.log(2)) + s * (np.float32(2) + square * tail)
+
+
+@float_kernel
 def follow(
     light: Floats,
-    log_light: Floats,
     voltage: Floats,
     slope: Floats,
     step_us: np.float32,
     lag_us: np.float32,
     dim_lag_us: np.float32,
     leak_per_us: np.float32,
-) -> None:
+) -> bool:
     """The photoreceptor: voltage += (log light − voltage) · step / (step + τ).
 
     τ = lag + dim lag / light. Below a tenth of the step it is taken as 0: what it held back would
     be spread over all of the next step. `slope` becomes the rise per microsecond, with the leak.
+    Says whether all light was finite and above 0.
     """
+    valid = True
     for pixel in range(len(light)):
-        tau_us, before = lag_us + dim_lag_us / light[pixel], voltage[pixel]
-        settling_us = step_us + tau_us if np.float32(10) * tau_us > step_us else step_us
-        rise_per_us = (log_light[pixel] - before) / settling_us
+        valid &= (light[pixel] > np.float32(0)) & (light[pixel] < np.float32(np.inf))
+        seen, before = light[pixel], voltage[pixel]
+        # Both are multiplied by the light, which saves a division.
+        tau, step = lag_us * seen + dim_lag_us, step_us * seen
+        settling = step + tau if np.float32(10) * tau > step else step
+        rise_per_us = (_log(seen) - before) * seen / settling
         voltage[pixel] = before + rise_per_us * step_us
         # A rise that rounding lost from the voltage would else add up for ever.
         slope[pixel] = (rise_per_us if voltage[pixel] != before else np.float32(0)) + leak_per_us
+    return valid
 
 
 @float_kernel
@@ -108,6 +130,36 @@ def fire(
         change[pixel] = reached
         blind_us[pixel] = max(wake_us - step_us, 0.0)
     return delays_us[:count], codes[:count]
+
+
+@kernel
+def noise(
+    rng: np.random.Generator,
+    light: Floats,
+    dark_hz: float,
+    halving_light: float,
+    hot: NDArray[np.int64],
+    hot_hz: NDArray[np.float64],
+    step_us: int,
+) -> Firings:
+    """Poisson events of either polarity: at dark / (1 + light / halving), and of the hot pixels."""
+    drawn = rng.poisson(dark_hz * len(light) * step_us / 1e6)
+    bursts = np.array([rng.poisson(rate * step_us / 1e6) for rate in hot_hz], np.int64)
+    codes = np.empty(drawn + bursts.sum(), np.int32)
+    count = 0
+    for _ in range(drawn):
+        pixel = int(rng.random() * len(light))
+        if rng.random() * (1 + light[pixel] / halving_light) < 1:
+            codes[count] = 2 * pixel
+            count += 1
+    for index, pixel in enumerate(hot):
+        codes[count : count + bursts[index]] = 2 * pixel
+        count += bursts[index]
+    delays_us = np.empty(count, np.int32)
+    for index in range(count):
+        delays_us[index] = int(rng.random() * step_us)
+        codes[index] += rng.random() < 0.5
+    return delays_us, codes[:count]
 
 
 @kernel

@@ -11,6 +11,7 @@ from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.sensor import Region
 from evstudio.simulation import PixelModel, SensorModel
 from evstudio.simulation.event_pixels import EventPixels
+from evstudio.simulation.pixel_kernels import _log
 from evstudio.simulation.pixel_model import BANDWIDTH_HZ_PER_LUX, USUAL_SETTINGS
 from evstudio.simulation.scenes.table import make_scene
 
@@ -122,6 +123,15 @@ def test_a_fixed_threshold_ignores_the_biases_and_absurd_biases_are_survived():
             SensorModel(Ramp(), SENSOR, threshold=threshold)
     with pytest.raises(InputError, match="above 0"):
         SensorModel(Ramp(start=0), SENSOR)
+    for light in (0, -1, math.nan, math.inf):
+        with pytest.raises(InputError, match="above 0"):
+            watching(Ramp()).see(np.full(SENSOR.shape, light, np.float32), 1000)
+
+
+def test_the_fast_logarithm_is_as_exact_as_float32():
+    values = np.geomspace(1e-9, 1e9, 2001, dtype=np.float32)
+    expected = np.log(values, dtype=float)
+    assert list(map(_log, values)) == pytest.approx(expected, rel=3e-7, abs=2e-7)
 
 
 def test_the_refractory_period_follows_its_bias_and_holds_for_noise_too():
