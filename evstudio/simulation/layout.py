@@ -31,7 +31,7 @@ def plan_takes(source: str | Path, plan: Simulation, progress: Progress) -> list
     """A string that names a scene is that scene, even where a file has that name."""
     if isinstance(source, str) and source in SCENES:
         names = [Path(f"{source}-{number:03}.aedat4") for number in range(1, plan.takes + 1)]
-        return [PlannedTake("scene", source, place) for place in _split(names, plan, "takes")]
+        return [PlannedTake("scene", source, place) for place in _split(names, plan)]
     path = Path(source).absolute()
     if not source or not (path.is_file() or path.is_dir()):
         raise InputError(f'"{source}" is no file, folder or scene. Scenes: {", ".join(SCENES)}.')
@@ -56,7 +56,7 @@ def plan_takes(source: str | Path, plan: Simulation, progress: Progress) -> list
             str(file),
             place.parent / f"{place.name}{ending}.aedat4",
         )
-        for file, place in zip(files, _split(places, plan, "images"), strict=True)
+        for file, place in zip(files, _split(places, plan), strict=True)
         for ending in endings
     ]
 
@@ -78,7 +78,7 @@ def _refuse(error: OSError) -> None:
     raise error
 
 
-def _split(places: list[Path], plan: Simulation, what: str) -> list[Path]:
+def _split(places: list[Path], plan: Simulation) -> list[Path]:
     """Draw the test share from each folder, leaving at least one of it on either side."""
     if not plan.test:
         return places
@@ -90,5 +90,5 @@ def _split(places: list[Path], plan: Simulation, what: str) -> list[Path]:
         count = min(max(round(plan.test * len(members)), 1), len(members) - 1)
         tested.update(members[index] for index in rng.permutation(len(members))[:count])
     if not tested:
-        raise InputError(f"A test share needs at least two {what} to share out.")
+        raise InputError("A test share needs at least two takes of a scene, or images in a folder.")
     return [SPLITS[place in tested] / place for place in places]
