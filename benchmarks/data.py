@@ -20,7 +20,7 @@ SECONDS = 5.3
 @cache
 def sample_file() -> Path:
     """An AEDAT 4 file of the events alone. It is kept until the simulator's code changes."""
-    sources = [*sorted(Path(evstudio.simulation.__file__).parent.glob("*.py")), Path(__file__)]
+    sources = [*sorted(Path(evstudio.simulation.__file__).parent.rglob("*.py")), Path(__file__)]
     version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
     path = Path(tempfile.gettempdir(), f"evstudio-sample-{getpass.getuser()}-{version}.aedat4")
     if not path.exists():
