@@ -1,8 +1,8 @@
 """A focus aid: one number that rises as the lens gets sharper."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from evstudio.recordings.events import Events
 from evstudio.recordings.streams import EventSource
@@ -62,10 +62,12 @@ def _fine_share(first: NDArray[np.float32], second: NDArray[np.float32]) -> floa
     whole = _edge_energy(first, second)
     if whole <= 0:
         return None
-    coarse = _edge_energy(*(ndimage.gaussian_filter(image, 1.5) for image in (first, second)))
+    coarse = _edge_energy(*(scipy.ndimage.gaussian_filter(image, 1.5) for image in (first, second)))
     return min(max(1 - coarse / whole, 0.0), 1.0)
 
 
 def _edge_energy(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
-    products = (ndimage.sobel(first, axis) * ndimage.sobel(second, axis) for axis in (0, 1))
+    products = (
+        scipy.ndimage.sobel(first, axis) * scipy.ndimage.sobel(second, axis) for axis in (0, 1)
+    )
     return sum(float(product.sum(dtype=np.float64)) for product in products)

@@ -29,7 +29,8 @@ class Status:
     `error` says why it ended, why the last take failed, or what was refused. `take` is the one in
     progress. `rate_hz` is events a second, and `saturation` its share of what the camera can carry.
     `backlog_s` is how far the file is behind the camera. `gaps` counts the losses since the camera
-    was opened, and `dropped` the events known to be lost in them.
+    was opened, and `dropped` the events known to be lost in them. The live view gets one
+    event in `view_step`.
     """
 
     state: Literal["starting", "running", "ended"] = "starting"
@@ -43,6 +44,7 @@ class Status:
     dropped: int = 0
     gaps: int = 0
     disk_s_left: float | None = None
+    view_step: int = 1
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ class Recorder:
                 disk_s_left=self._disk_s_left(data.add(stretch.bytes, camera.now)),
             )
             step = int(rate_hz // MAX_VIEW_RATE_HZ) + 1
+            self._update(view_step=step)
             view = None if only_take else thinned(stretch.batch, step)
             self._parent.report(Report(self._status, self._info, camera.now, view))
 

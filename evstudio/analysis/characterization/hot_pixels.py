@@ -3,8 +3,8 @@
 from bisect import bisect_left
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage, special
 
 from evstudio.jobs.kernels import kernel
 from evstudio.recordings.sensor import Sensor
@@ -44,7 +44,7 @@ def find_hot(counts: NDArray[np.int64], sensor: Sensor) -> NDArray[np.bool_]:
         hot[channel] = counts[channel] > max(_limit(level, spread, chance), MIN_EVENTS - 1)
 
     scene = _scene_levels(counts, mean, np.argwhere(hot), step)
-    hot[hot] = special.gammainc(counts[hot], ABOVE_SCENE * scene) < FALSE_ALARMS
+    hot[hot] = scipy.special.gammainc(counts[hot], ABOVE_SCENE * scene) < FALSE_ALARMS
 
     # Dark or flickering parts of an image are noisier than the rest, so each is fitted on its own.
     for y, x in np.argwhere(hot):
@@ -67,8 +67,8 @@ def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     """
     ring = np.ones((5, 5))
     ring[2, 2] = 0
-    around = ndimage.correlate(counts.astype(float), ring, mode="constant")
-    around /= np.maximum(ndimage.correlate(np.ones(counts.shape), ring, mode="constant"), 1)
+    around = scipy.ndimage.correlate(counts.astype(float), ring, mode="constant")
+    around /= np.maximum(scipy.ndimage.correlate(np.ones(counts.shape), ring, mode="constant"), 1)
     calm: NDArray[np.int64] = counts[around <= np.median(around)]
     return calm
 
@@ -95,7 +95,7 @@ def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
 def _tail(count: int, mean: float, spread: float) -> float:
     """The chance that an ordinary pixel has more events than `count`: Poisson, over all rates."""
     rates = mean * np.exp(spread * _Z - spread**2 / 2)
-    return float(_NORMAL @ special.gammainc(count + 1, rates))
+    return float(_NORMAL @ scipy.special.gammainc(count + 1, rates))
 
 
 def _limit(mean: float, spread: float, chance: float) -> int:

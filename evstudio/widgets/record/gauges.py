@@ -20,7 +20,7 @@ WORRYING_BACKLOG_S = 0.25
 WORRYING_DISK_S = 300
 
 ABOUT = {
-    "Rate": "Events a second.",
+    "Rate": "Events a second. When the views and the timeline show a share, the take has all.",
     "Saturation": "The rate, as a share of what the camera's read-out can carry.",
     "Backlog": "How far the file is behind the camera.",
     "Dropped": "Events and stretches that are known to be lost since connecting.",
@@ -88,8 +88,9 @@ class Gauges(QFrame):
 def _figures(status: Status) -> dict[str, tuple[str, bool]]:
     saturation, disk_s = status.saturation, status.disk_s_left
     lost = f"{status.dropped:,} in {status.gaps:,} gaps" if status.gaps else "0"
+    thinned = f", 1 in {status.view_step} shown" if status.view_step > 1 else ""
     return {
-        "Rate": (wording.with_prefix(status.rate_hz, "ev/s"), False),
+        "Rate": (wording.with_prefix(status.rate_hz, "ev/s") + thinned, False),
         "Saturation": (
             "–" if saturation is None else f"{saturation:.0%}",
             (saturation or 0) > WORRYING_SATURATION,
