@@ -89,6 +89,10 @@ class Capture:
         """Replace the running take's notes."""
         self._send(("notes", checked_text(text)))
 
+    def set_lighting(self, text: str) -> None:
+        """Replace the running take's description of its lighting."""
+        self._send(("lighting", checked_text(text)))
+
     def stop_take(self) -> None:
         self._send("stop take")
 

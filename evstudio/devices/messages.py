@@ -61,7 +61,7 @@ class Setup:
 Order = (
     TakeOrder
     | CameraSettings
-    | tuple[Literal["mark", "notes"], str]
+    | tuple[Literal["mark", "notes", "lighting"], str]
     | tuple[Literal["pre-roll"], int]
     | tuple[Literal["watch"], Path]
     | Literal["stop take", "quit"]

@@ -142,6 +142,8 @@ class Recorder:
                 self._update(error="The mark was not kept: no take is recording.")
             case ("notes", str(text)) if take:
                 take.set_notes(text)
+            case ("lighting", str(text)) if take:
+                take.set_lighting(text)
             case "stop take" if take:
                 take.end()
 

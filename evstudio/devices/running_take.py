@@ -89,6 +89,9 @@ class RunningTake:
     def set_notes(self, text: str) -> None:
         self._note(notes=text)
 
+    def set_lighting(self, text: str) -> None:
+        self._note(lighting=text)
+
     def end(self, note: str | None = None, fault: str | None = None) -> None:
         """What is in the queue is still written."""
         if not self.ended:

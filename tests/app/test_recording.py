@@ -54,6 +54,18 @@ def test_a_timed_take_has_its_name_pre_roll_notes_and_marks(operator, tmp_path):
     assert take.t_first < t < take.t_last
 
 
+def test_lighting_and_notes_typed_during_a_take_are_kept_without_return(operator, tmp_path):
+    user, record = operator, operator.window.record
+    user.click("Record a take")
+    user.wait(lambda: record.session.take)
+    user.type_into(record.takes.lighting, "Daylight")
+    user.type_into(record.takes.notes, "still typi", finish=False)
+    record.session.capture.stop_take()
+    user.wait(record.takes.table.topLevelItemCount)
+    facts = read_meta(tmp_path / "take-001.aedat4").take
+    assert (facts["lighting"], facts["notes"]) == ("Daylight", "still typi")
+
+
 def test_threshold_biases_region_and_presets_reach_the_camera(operator, tmp_path):
     user, record = operator, operator.window.record
     session, biases = record.session, record.settings.biases

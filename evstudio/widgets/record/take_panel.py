@@ -57,9 +57,10 @@ class TakePanel(QWidget):
         self.lighting = QLineEdit(placeholderText="Such as LED, 400 lux")
         self.notes = QLineEdit()
         self.mark = QLineEdit(placeholderText="Type, then Return")
-        self.notes.editingFinished.connect(self._send_notes)
         self.mark.returnPressed.connect(bench.actions["mark"].trigger)
         for line in (self.lighting, self.notes):
+            # With each key, since a take can end while the user is still typing.
+            line.textEdited.connect(self._send_texts)
             line.returnPressed.connect(line.clearFocus)
         self.table = Table(("Take", "Length", "Events", "Marks"), rows=3)
         self.table.setToolTip("Double-click a take to open it.")
@@ -101,8 +102,9 @@ class TakePanel(QWidget):
             self._session.capture.mark(self.mark.text())
             self.mark.clear()
 
-    def _send_notes(self) -> None:
-        if self._session.capture and self._session.take:
+    def _send_texts(self) -> None:
+        if self._session.capture:
+            self._session.capture.set_lighting(self.lighting.text())
             self._session.capture.set_notes(self.notes.text())
 
     def _choose_folder(self) -> None:
