@@ -128,6 +128,7 @@ def test_settings_and_notes_reach_the_camera_and_the_meta_file(tmp_path, run):
     path = tmp_path / "Virtual-DAVIS346_001.aedat4"
     facts, kept = read_meta(path).take, content(path)
     assert (facts["lighting"], facts["notes"], facts["colour"]) == ("LED", "é", "RGBG")
+    assert facts["serial"] == "virtual:discs"
     assert (facts["biases"]["Diff"], facts["biases"]["Refractory"]) == ([4, 50], [4, 99])
     assert thresholds(facts["biases"]) == pytest.approx((0.3, -0.3), abs=0.01)
     assert facts["region"] == {"x": 100, "y": 50, "width": 120, "height": 90}

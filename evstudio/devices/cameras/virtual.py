@@ -26,7 +26,10 @@ class VirtualCamera(Camera):
     )
 
     def __init__(self, scene_name: str = "") -> None:
-        scene = make_scene(scene_name or "discs", self.sensor)
+        scene_name = scene_name or "discs"
+        scene = make_scene(scene_name, self.sensor)
+        # Like a real camera's, it is the SPEC that opens this one. So a take names its scene.
+        self.serial = f"virtual:{scene_name}"
         # A trial tick compiles the kernels now, before the clock runs.
         SensorModel(scene).advance(scene.tick_us)
         self._model = SensorModel(scene)
