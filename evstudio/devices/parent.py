@@ -20,6 +20,7 @@ class Parent:
 
     def __init__(self) -> None:
         self._pid = os.getppid()
+        self._hung_up = False
         # The pipes move out of the way of libraries that print, or that probe standard input.
         self._incoming = received(os.fdopen(os.dup(0), "rb"))
         self._outgoing = os.fdopen(os.dup(1), "wb")
@@ -36,8 +37,8 @@ class Parent:
 
     @property
     def alive(self) -> bool:
-        """The pipe's end says so too, unless a fork of the parent still holds it open."""
-        return os.getppid() == self._pid
+        """The pipe's end tells first, unless a fork of the parent still holds it open."""
+        return not self._hung_up and os.getppid() == self._pid
 
     def report(self, report: Report) -> None:
         """When the parent is behind, the oldest report is dropped."""
@@ -52,6 +53,7 @@ class Parent:
     def _take_orders(self) -> None:
         for order in self._incoming:
             self.orders.put(order)
+        self._hung_up = True
         self.orders.put("quit")
 
     def _send_reports(self) -> None:

@@ -46,7 +46,7 @@ class Recorder:
         try:
             camera = open_camera(self._setup.spec, self._setup.loop)
             self._capture(camera)
-            self._finish_takes()
+            self._finish_takes(self._why_left())
         except CameraEnded as end:
             self._end_early(note=str(end))
         except Exception as error:
@@ -165,6 +165,12 @@ class Recorder:
         self._takes.append(RunningTake(order, camera, self._pre_roll.before(camera.now)))
         self._disk.watch(order.path.parent)
         self._update(error=None)
+
+    def _why_left(self) -> str | None:
+        """The note for a take that is still running. Quitting is how a single take is stopped."""
+        if not self._parent.alive:
+            return "The window or script that ran the take was killed, or crashed."
+        return None if self._setup.only_take else "The window or script closed during the take."
 
     def _end_early(self, note: str | None = None, fault: str | None = None) -> None:
         """The cause replaces any older error. A take that failed of it says more, and wins."""

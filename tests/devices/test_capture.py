@@ -119,6 +119,7 @@ def test_a_frozen_parent_costs_nothing_and_a_dead_one_closes_the_take(tmp_path):
         parent.kill()
         assert parent.stderr.read() == b""
     facts = finished_facts(path)
+    assert "killed" in facts["note"]
     with evstudio.open(path) as recording:
         assert recording.warnings == []
         truth = discs_and_bars()[1].advance(round(facts["seconds"] * 1e6)).events
@@ -132,7 +133,9 @@ def test_a_script_that_just_ends_leaves_a_finished_take(tmp_path):
     text += "while not capture.live or capture.status.take is None: time.sleep(0.01)"
     with script(tmp_path, text) as parent:
         assert parent.wait() == 0
-        assert finished_facts(tmp_path / "take.aedat4")["events"] > 0
+        facts = finished_facts(tmp_path / "take.aedat4")
+        assert facts["events"] > 0
+        assert "closed during the take" in facts["note"]
         assert parent.stderr.read() == b""
 
 

@@ -56,7 +56,8 @@ class ViewWorkspace(Workspace):
         rows = at_a_glance(recording, int(overview.counts[1].sum()) if overview else None).rows()
         rows.pop("Clock", None)
         take = recording.meta.take or {}
-        rows |= {name.title(): str(take[name]) for name in ("lighting", "notes") if take.get(name)}
+        titles = {"lighting": "Lighting", "notes": "Notes", "note": "Ended"}
+        rows |= {title: str(take[name]) for name, title in titles.items() if take.get(name)}
         if recording.partial:
             rows |= dict.fromkeys(("Events", "Duration"), "Not indexed yet")
         self.facts.set({name: row for name, row in rows.items() if LEFT_OUT_IF.get(name) != row})
