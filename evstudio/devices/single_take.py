@@ -59,6 +59,6 @@ def record(
 def _pattern_for(out: Path, pattern: str | None) -> str | None:
     if out.suffix == SUFFIX and pattern is not None:
         raise InputError(f"A pattern names takes in a folder, but {out} names a file.")
-    if pattern is None and out.suffix != SUFFIX and out.is_dir():
+    if pattern is None and out.suffix != SUFFIX and (out.is_dir() or not out.suffix):
         return DEFAULT_PATTERN
     return pattern

@@ -58,7 +58,11 @@ class TakeOrder:
         pattern: str | None = None,
     ) -> Self:
         path = Path(path)
-        _check_new(path if pattern is None else next_take_path(path, pattern))
+        first = path if pattern is None else next_take_path(path, pattern)
+        if pattern is None or path.exists():
+            _check_new(first)
+        else:
+            check_output(path)
         if seconds is not None and not 1e-6 <= seconds <= MAX_SECONDS:
             raise InputError(
                 f"A take cannot last {seconds:g} seconds: give from a microsecond to "
@@ -68,8 +72,10 @@ class TakeOrder:
         return cls(path.absolute(), length_us, checked_text(lighting), checked_text(notes), pattern)
 
     def named(self, camera: str) -> Self:
+        """The order with its file's name. A new folder is made now, when the camera is ready."""
         if self.pattern is None:
             return self
+        self.path.mkdir(exist_ok=True)
         return replace(self, path=next_take_path(self.path, self.pattern, camera), pattern=None)
 
 

@@ -120,14 +120,23 @@ def test_a_bad_output_or_length_is_refused(tmp_path, name, seconds, cause):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
+def test_a_new_folder_is_made_once_the_camera_is_open(tmp_path):
+    with pytest.raises(InputError):
+        record("virtual:absent", 0.01, tmp_path / "takes")
+    assert not list(tmp_path.iterdir())
+    assert record("virtual", 0.01, tmp_path / "takes").path == tmp_path / "takes/take-001.aedat4"
+
+
 def test_settings_and_notes_reach_the_camera_and_the_meta_file(tmp_path, run):
-    save_preset(tmp_path / "preset.json", {"Diff": (4, 50), "Refractory": (4, 99)})
+    preset = {"Diff": (4, 50), "Refractory": (4, 99), "ApsCascode": (21,)}
+    save_preset(tmp_path / "preset.json", preset)
     options = ["--biases", tmp_path / "preset.json", "--threshold=0.3", "--region=100,50,120,90"]
     options += ["--no-frames", "--lighting=LED", "--notes=é", "--pattern={camera}_{n}"]
     run("record", "--camera=virtual", "--seconds=0.1", "--out", tmp_path, *options)
     path = tmp_path / "Virtual-DAVIS346_001.aedat4"
     facts, kept = read_meta(path).take, content(path)
     assert (facts["lighting"], facts["notes"], facts["colour"]) == ("LED", "é", "RGBG")
+    assert "ApsCascode" not in facts["biases"]
     assert facts["serial"] == "virtual:discs"
     assert (facts["biases"]["Diff"], facts["biases"]["Refractory"]) == ([4, 50], [4, 99])
     assert thresholds(facts["biases"]) == pytest.approx((0.3, -0.3), abs=0.01)

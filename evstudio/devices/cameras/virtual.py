@@ -4,12 +4,15 @@ from dataclasses import replace
 
 from evstudio.devices.cameras.camera import Abilities, Camera
 from evstudio.devices.cameras.pace import Pace
+from evstudio.devices.presets import JAER_NAMES
 from evstudio.recordings.biases import DAVIS_PIXEL_BIASES
 from evstudio.recordings.camera_settings import CameraSettings
 from evstudio.recordings.streams import Batch
 from evstudio.simulation.pixel_model import USUAL_SETTINGS, VIRTUAL_DAVIS346
 from evstudio.simulation.scenes.table import make_scene
 from evstudio.simulation.sensor_model import SensorModel
+
+_NOT_MODELLED = set(JAER_NAMES.values()) - {bias.name for bias in DAVIS_PIXEL_BIASES}
 
 
 class VirtualCamera(Camera):
@@ -41,6 +44,11 @@ class VirtualCamera(Camera):
         batch = self._model.advance(max(until, self.now + self._model.scene.tick_us))
         self.now, self.backlog_us = self._model.now, self._pace.behind_us
         return batch
+
+    def apply(self, settings: CameraSettings) -> None:
+        """A real DAVIS346's preset fits: the biases of its read-out are passed over."""
+        biases = {k: levels for k, levels in settings.biases.items() if k not in _NOT_MODELLED}
+        super().apply(settings.changed(biases=biases))
 
     def _set(self, settings: CameraSettings) -> CameraSettings:
         self._model.apply(settings)
