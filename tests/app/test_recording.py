@@ -66,6 +66,17 @@ def test_lighting_and_notes_typed_during_a_take_are_kept_without_return(operator
     assert (facts["lighting"], facts["notes"]) == ("Daylight", "still typi")
 
 
+def test_an_opened_take_says_what_ended_it(operator, tmp_path):
+    user, session = operator, operator.window.record.session
+    user.click("Record a take")
+    user.wait(lambda: session.take and session.take.events)
+    session.close()
+    user.open(tmp_path / "take-001.aedat4")
+    assert any(
+        "closed during the take" in label.text() for label in user.window.findChildren(QLabel)
+    )
+
+
 def test_threshold_biases_region_and_presets_reach_the_camera(operator, tmp_path):
     user, record = operator, operator.window.record
     session, biases = record.session, record.settings.biases
@@ -77,6 +88,10 @@ def test_threshold_biases_region_and_presets_reach_the_camera(operator, tmp_path
     QTest.keyClick(biases.threshold, Qt.Key.Key_End)
     user.wait(lambda: thresholds(in_force().biases)[0] > 0.54)
     assert "ON +0.55" in biases.nominal.text()
+    for box, typed in zip(biases.boxes["PhotoreceptorSourceFollower"], "02", strict=True):
+        user.type_into(box, typed)
+        user.wait(lambda: in_force() == session.settings.get())
+    assert "86.3 fA" in [label.text() for label in biases.findChildren(QLabel)]
     user.type_into(biases.boxes["Refractory"][1], "99")
     user.wait(lambda: in_force().biases["Refractory"][1] == 99)
     user.answering(user.bench.actions["save_biases"].trigger, tmp_path / "dim.json", settle=False)
@@ -119,6 +134,12 @@ def test_a_dataset_is_simulated_and_opened_with_its_true_labels(new_user, tmp_pa
         user.choose(field(dialog, "Source"), SCENES["orchard"].title)
         field(dialog, "Takes").setValue(2)
         field(dialog, "Seconds").setValue(0.2)
+        dialog.activateWindow()
+        user.wait(dialog.isActiveWindow)
+        user.type_into(field(dialog, "Threshold"), "0,3", finish=False)
+        user.click("Simulate…", dialog)
+        assert dialog.isVisible()
+        assert any("rising range" in label.text() for label in dialog.findChildren(QLabel))
         user.click("Simulate…", dialog)
 
     user.answering(user.bench.actions["simulate"].trigger, fill_in, tmp_path / "made")

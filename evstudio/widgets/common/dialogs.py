@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from evstudio.widgets.common.bench import Bench
-from evstudio.widgets.common.form import finish_typing
-from evstudio.widgets.common.parts import Part, column
+from evstudio.widgets.common.form import finish_typing, take_refusals
+from evstudio.widgets.common.parts import Part, column, hint
 
 
 def name_filter(name: str, suffixes: Iterable[str]) -> str:
@@ -60,14 +60,26 @@ def ask(parent: QWidget, title: str, verbs: Sequence[str], *parts: Part) -> str 
     dialog.setMinimumWidth(400)
     box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     box.rejected.connect(dialog.reject)
+    problem = hint()
+    problem.setProperty("role", "worrying")
+    problem.hide()
+
+    def choose(number: int) -> None:
+        finish_typing()
+        # Going on would use the old value, where the user believes to have given another.
+        if number == 1 and (refusals := take_refusals(dialog)):
+            problem.setText("\n".join(refusals))
+            problem.show()
+        else:
+            dialog.done(number)
+
     for number, verb in enumerate(verbs, start=1):
         role = box.ButtonRole.AcceptRole if number == 1 else box.ButtonRole.ResetRole
         button = box.addButton(verb, role)
         button.setProperty("role", "primary" if number == 1 else "")
         button.setDefault(number == 1)
-        button.clicked.connect(finish_typing)
-        button.clicked.connect(partial(dialog.done, number))
-    layout = column(*parts, None, box, spacing=14)
+        button.clicked.connect(partial(choose, number))
+    layout = column(*parts, None, problem, box, spacing=14)
     layout.setContentsMargins(18, 16, 18, 14)
     dialog.setLayout(layout)
     chosen = dialog.exec()

@@ -17,10 +17,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from evstudio.jobs.errors import explain
 from evstudio.jobs.parameters import ADVANCED
 from evstudio.widgets.common.parts import column, form_layout, framed
 from evstudio.widgets.common.value import Value, follow
 
+_REFUSAL = "refusal"
 _UNITS = {
     "us": (" ms", 1000),
     "s": (" s", 1),
@@ -85,9 +87,12 @@ def editor(value: Value[Any], name: str, captions: Mapping[Any, str] | None = No
     field = type(value.get()).model_fields[name]
 
     def store(new: object) -> None:
+        if new != getattr(value.get(), name):
+            widget.setProperty(_REFUSAL, None)
         try:
             value.change(**{name: new})
-        except ValidationError:
+        except ValidationError as error:
+            widget.setProperty(_REFUSAL, explain(error))
             refresh()
             raise
 
@@ -100,6 +105,15 @@ def editor(value: Value[Any], name: str, captions: Mapping[Any, str] | None = No
     widget.setAccessibleName(field.title)
     follow(refresh, value)
     return widget
+
+
+def take_refusals(parent: QWidget) -> list[str]:
+    """Why the last entries in its fields were put back. Each is given once."""
+    fields = [field for field in parent.findChildren(QWidget) if field.property(_REFUSAL)]
+    refusals = [field.property(_REFUSAL) for field in fields]
+    for field in fields:
+        field.setProperty(_REFUSAL, None)
+    return refusals
 
 
 def finish_typing() -> None:

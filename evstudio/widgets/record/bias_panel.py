@@ -139,5 +139,7 @@ class BiasPanel(QWidget):
 
 
 def _amperes(pa: float) -> str:
-    size, unit = next(pair for pair in ((1e6, "µA"), (1e3, "nA"), (0, "pA")) if pa >= pair[0])
-    return f"{pa / (size or 1):.3g} {unit}"
+    for size, unit in ((1e6, "µA"), (1e3, "nA"), (1, "pA")):
+        if pa >= 0.9995 * size:
+            return f"{pa / size:.3g} {unit}"
+    return f"{1000 * pa:.3g} fA"
