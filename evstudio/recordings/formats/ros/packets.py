@@ -40,8 +40,8 @@ def _libcaer_cmp(packets: Packets, state: Place, room: Room, opened: OpenFile) -
         (t, y, x, p), _, state = EVT3.decode(words.tobytes(), state, Columns.empty, opened)
         parts.append(Columns(t + packet.time_base // 1000, x, y, p))
     events = room(sum(len(part.t) for part in parts))
-    for column, pieces in zip(events, zip(*parts, strict=True), strict=True):
-        np.concatenate(pieces, out=column)
+    for name in Columns._fields:
+        np.concatenate([getattr(part, name) for part in parts], out=getattr(events, name))
     return Decoded(events, _NO_TRIGGERS, state)
 
 
