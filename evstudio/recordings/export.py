@@ -15,7 +15,7 @@ from evstudio.recordings.opening import open_recording
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.safe_files import check_output, whole_file
 from evstudio.recordings.sensor import Region, Sensor
-from evstudio.recordings.streams import Batch
+from evstudio.recordings.streams import Batch, check_range
 
 _STREAM_NAMES = {"frames": "frames", "imu": "IMU samples", "triggers": "triggers"}
 
@@ -60,8 +60,7 @@ def convert(
     If this fails or is cancelled, nothing is left and nothing is replaced.
     """
     out = Path(out)
-    if start is not None and stop is not None and stop <= start:
-        raise InputError(f"The stop, {stop}, must come after the start, {start}.")
+    check_range(start, stop)
     opened = (
         nullcontext(source)
         if isinstance(source, Recording)

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Region, Sensor
 
@@ -84,3 +85,9 @@ class EventSource(Protocol):
 
     def frame_at(self, t: int) -> Frame | None:
         """The latest frame taken at or before `t`."""
+
+
+def check_range(start: int | None, stop: int | None) -> None:
+    """Refuse a time range that can hold nothing. None leaves an end open."""
+    if start is not None and stop is not None and stop <= start:
+        raise InputError(f"The stop, {stop}, must come after the start, {start}.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,6 @@ from evstudio.analysis.pictures.recent import affordable_start
 from evstudio.analysis.representations import latest_events
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
-from evstudio.recordings.safe_files import whole_file
 from evstudio.recordings.streams import EventSource, Frame
 
 
@@ -52,20 +50,6 @@ class Picture:
                 levels = np.atleast_1d(self.frame.pixels[row, column])
                 parts.append("frame " + " ".join(str(level) for level in levels))
         return " · ".join(parts)
-
-    def save(self, path: Path | str, scale: int = 1, overwrite: bool = False) -> None:
-        """Write a PNG with `scale` × `scale` dots per pixel. Simulated data is marked on it."""
-        from PIL import Image, ImageDraw
-
-        path = Path(path)
-        if path.suffix.lower() != ".png":
-            raise InputError(f"{path.name} must end in .png.")
-        size = (self.image.shape[1] * scale, self.image.shape[0] * scale)
-        image = Image.fromarray(self.image).resize(size, Image.Resampling.NEAREST)
-        if self.events.sensor.simulated:
-            ImageDraw.Draw(image).text((4, 2), "simulated", stroke_width=1, stroke_fill="black")
-        with whole_file(path, overwrite) as draft:
-            image.save(draft)
 
 
 def draw(

@@ -4,6 +4,7 @@ import math
 
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
+from evstudio.recordings.streams import check_range
 
 
 def check_positive(**values: float) -> None:
@@ -21,8 +22,7 @@ def up_to(events: Events, t: int | None) -> tuple[Events, int]:
 
 def window_of(events: Events, start: int | None, stop: int | None) -> tuple[int, int]:
     """A window `start <= t < stop`, whose open ends close around the events."""
-    if start is not None and stop is not None and stop <= start:
-        raise InputError(f"The stop, {stop}, must come after the start, {start}.")
+    check_range(start, stop)
     if start is None:
         start = int(events.t[0]) if len(events) else 0
     if stop is None:

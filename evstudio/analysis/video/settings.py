@@ -7,7 +7,7 @@ from pydantic import Field
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
-from evstudio.recordings.streams import EventSource
+from evstudio.recordings.streams import EventSource, check_range
 
 SUFFIXES = {".mp4": "MP4 video", ".gif": "Animated GIF"}
 MAX_FRAMES = 200_000
@@ -43,8 +43,7 @@ class Video(Parameters):
         self, source: EventSource, start: int | None = None, stop: int | None = None
     ) -> list[int]:
         """Each frame's time: the last microsecond of its step of `start <= t < stop`."""
-        if start is not None and stop is not None and stop <= start:
-            raise InputError(f"The stop, {stop}, must come after the start, {start}.")
+        check_range(start, stop)
         first = source.t_first if start is None else max(start, source.t_first)
         end = source.t_last + 1 if stop is None else min(stop, source.t_last + 1)
         if end <= first:

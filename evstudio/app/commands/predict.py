@@ -1,7 +1,7 @@
 """`evstudio predict`."""
 
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -21,6 +21,7 @@ def command(
 ) -> None:
     """Classify each event of a recording. Class 0 is background."""
     from evstudio.analysis.classification import Model
+    from evstudio.recordings.formats.npy import write_header
     from evstudio.recordings.opening import open_recording
 
     if out.suffix.lower() != ".npy":
@@ -36,11 +37,12 @@ def command(
         whole_file(out, overwrite) as draft,
         draft.open("wb") as file,
     ):
-        _write_header(file, 0)
+        write_header(file, np.dtype(np.uint8), 0)
         for classes in trained.predict_chunks(recording, progress):
             file.write(classes.data)
             counts += np.bincount(classes, minlength=len(counts))
-        _write_header(file, int(counts.sum()))  # damage shows only as the file is read
+        file.seek(0)  # The count comes last, as damage shows only while the file is read.
+        write_header(file, np.dtype(np.uint8), int(counts.sum()))
     for warning in recording.warnings:
         warn(warning)
     if trained.simulated and not recording.sensor.simulated:
@@ -60,10 +62,3 @@ def command(
     for number, name in enumerate(("background", *trained.classes)):
         rows[f"Class {number}, {name}"] = f"{counts[number]:,} events"
     print_rows(rows)
-
-
-def _write_header(file: BinaryIO, count: int) -> None:
-    """NumPy pads the header so that it keeps its size as the array grows."""
-    file.seek(0)
-    header = {"descr": "|u1", "fortran_order": False, "shape": (count,)}
-    np.lib.format.write_array_header_1_0(file, header)
