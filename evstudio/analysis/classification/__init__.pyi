@@ -4,8 +4,10 @@ from .evaluation import evaluate as evaluate
 from .examples import Example as Example
 from .examples import Examples as Examples
 from .holdout import Holdout as Holdout
+from .model import BoxModel as BoxModel
 from .model import EventModel as EventModel
 from .model import Model as Model
+from .model import ObjectModel as ObjectModel
 from .model import RecordingModel as RecordingModel
 from .model_file import load_model as load_model
 from .recipe import Recipe as Recipe

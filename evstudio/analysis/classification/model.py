@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from evstudio.analysis import tracking
+from evstudio.analysis.asynchronous.layers import EngineName
+from evstudio.analysis.classification.boxes import BOX, BoxDetector, Boxes, Finder, Stepper
 from evstudio.analysis.classification.examples import Examples, fits, frame_amid, on_sensor
 from evstudio.analysis.classification.model_file import save_model
 from evstudio.analysis.classification.recipe import Recipe
@@ -87,20 +89,27 @@ class Predictor(Protocol):
         """Each event's class number, from that event and the earlier ones alone."""
 
 
-class EventModel[OwnRecipe: Recipe](Model[OwnRecipe]):
-    """Gives each event a class. `classes` count from 1, as in labels."""
+class ObjectModel[OwnRecipe: Recipe](Model[OwnRecipe]):
+    """Learns from tracks, and finds objects. `classes` count from 1, as in labels."""
+
+    @property
+    @abstractmethod
+    def warm_up_us(self) -> int:
+        """Older events hardly bear on what it says."""
+
+    @abstractmethod
+    def detector(self, sensor: Sensor) -> tracking.Detector:
+        """Finds objects in a new stream."""
+
+
+class EventModel[OwnRecipe: Recipe](ObjectModel[OwnRecipe]):
+    """Gives each event a class."""
 
     @abstractmethod
     def predictor(self, sensor: Sensor) -> Predictor:
         """The state of a new stream. It calls `check`."""
 
-    @property
-    @abstractmethod
-    def warm_up_us(self) -> int:
-        """Older events hardly bear on an event's class."""
-
     def detector(self, sensor: Sensor) -> tracking.Detector:
-        """Finds objects in a new stream: by default, in the classes that it gives the events."""
         classes = Classes(self.classes, self.predictor(sensor).classify)
         return tracking.PredictionDetector(classes, sensor)
 
@@ -119,6 +128,57 @@ class EventModel[OwnRecipe: Recipe](Model[OwnRecipe]):
             progress.report(done / max(recording.count, 1))
             done += len(events)
             yield events, predictor.classify(events)
+
+
+class BoxModel[OwnRecipe: Recipe](ObjectModel[OwnRecipe]):
+    """A detector: it gives boxes, at any moment."""
+
+    @abstractmethod
+    def finder(
+        self, sensor: Sensor, engine: EngineName = "async", min_score: float | None = None
+    ) -> Finder:
+        """The state of a new stream. It calls `check`. By default it keeps `self.min_score`."""
+
+    @property
+    @abstractmethod
+    def min_score(self) -> float:
+        """What a box must reach to count as found."""
+
+    @property
+    @abstractmethod
+    def step_us(self) -> int:
+        """How often it looks at a stream."""
+
+    @property
+    @abstractmethod
+    def round_classes(self) -> frozenset[str]:
+        """Those whose training tracks were mostly circles."""
+
+    def stepper(
+        self, sensor: Sensor, engine: EngineName = "async", min_score: float | None = None
+    ) -> Stepper:
+        finder = self.finder(sensor, engine, min_score)
+        return Stepper(finder, sensor, self.step_us, self.warm_up_us)
+
+    def detector(self, sensor: Sensor) -> BoxDetector:
+        return BoxDetector(self.stepper(sensor), self.classes, self.step_us)
+
+    def predict(
+        self, recording: Recording, progress: Progress = SILENT, engine: EngineName = "async"
+    ) -> Boxes:
+        """The boxes of each step, with the fields t, x, y, w, h, class and score."""
+        return np.concatenate([np.empty(0, BOX), *self.predict_steps(recording, progress, engine)])
+
+    def predict_steps(
+        self, recording: Recording, progress: Progress = SILENT, engine: EngineName = "async"
+    ) -> Iterator[Boxes]:
+        """As `predict`, step by step, in memory that does not grow with the recording."""
+        stepper, first = self.stepper(recording.sensor, engine), recording.t_first
+        for events in recording.chunks():
+            for t, boxes in stepper.add(events):
+                progress.report((t - first) / (recording.t_last + 1 - first))
+                yield boxes
+        yield from (boxes for _, boxes in stepper.finish())
 
 
 class RecordingModel[OwnRecipe: Recipe](Model[OwnRecipe]):
