@@ -1,5 +1,6 @@
 """The layers that the engine runs, as plain data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -7,10 +8,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.jobs.errors import InputError
+
 type Pair = tuple[int, int]
 """Along the rows, and along the columns."""
 
 EngineName = Literal["async", "dense"]
+
+MAX_VALUES = 2**27
+"""In one layer's output."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,3 +40,11 @@ class MaxPool:
 
 
 type Stack = Sequence[Conv | MaxPool]
+
+
+def check_size(name: str, shape: tuple[int, int, int]) -> None:
+    if math.prod(shape) > MAX_VALUES:
+        raise InputError(
+            f"{name} would hold {'×'.join(map(str, shape))} values, and the limit is "
+            f"{MAX_VALUES:,}: shrink the surface."
+        )

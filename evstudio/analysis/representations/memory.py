@@ -86,7 +86,9 @@ class AccumulatingSurface(Surface):
         _integrate(*columns, 1 / self.tau_us, self._LINEAR, self._levels, self._times)
 
     def _at(self, t: int) -> NDArray[np.float32]:
-        values = _read(self._levels.ravel(), self._times.ravel(), t, 1 / self.tau_us, self._LINEAR)
+        values = read_levels(
+            self._levels.ravel(), self._times.ravel(), t, 1 / self.tau_us, self._LINEAR
+        )
         return values.reshape(self._levels.shape)
 
 
@@ -112,7 +114,7 @@ def leaky_surface(events: Events, tau_us: float, t: int | None = None) -> NDArra
 
 
 @kernel
-def _leaked(level: float, taus: float, linear: bool) -> float:
+def leaked(level: float, taus: float, linear: bool) -> float:
     """max(level − taus, 0), or level·exp(−taus)."""
     if level == 0:
         return 0.0
@@ -132,16 +134,16 @@ def _integrate(
 ) -> None:
     for i in range(len(t)):
         pixel = y[i], x[i]
-        left = _leaked(levels[pixel], (t[i] - times[pixel]) * rate, linear)
+        left = leaked(levels[pixel], (t[i] - times[pixel]) * rate, linear)
         levels[pixel] = left + (1 if linear else 2 * p[i] - 1)
         times[pixel] = t[i]
 
 
 @kernel
-def _read(
+def read_levels(
     levels: NDArray[np.float64], times: NDArray[np.int64], t: int, rate: float, linear: bool
 ) -> NDArray[np.float32]:
     values = np.empty(len(levels), np.float32)
     for pixel in range(len(levels)):
-        values[pixel] = _leaked(levels[pixel], (t - times[pixel]) * rate, linear)
+        values[pixel] = leaked(levels[pixel], (t - times[pixel]) * rate, linear)
     return values

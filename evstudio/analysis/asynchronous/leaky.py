@@ -1,0 +1,95 @@
+"""The leaky surface layer (Cannici 3.3.1). A cell is brought up to date only when it fires."""
+
+import operator
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evstudio.analysis.asynchronous.layers import check_size
+from evstudio.analysis.asynchronous.surface import Surface
+from evstudio.analysis.representations.arguments import check_positive
+from evstudio.analysis.representations.memory import leaked, read_levels
+from evstudio.jobs.errors import InputError
+from evstudio.jobs.kernels import leaf_kernel
+from evstudio.recordings.events import Events
+from evstudio.recordings.sensor import Sensor
+
+type Cells = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64], int, float, float]
+"""Levels and the times at which they held, at [plane, row, column]. Then the plane of an event at
+[y % 2, x % 2, p], the shrink, the loss per µs and the ceiling."""
+
+
+class LeakyLayer:
+    """How the stream is cut into chunks changes no bit of the result."""
+
+    def __init__(self, surface: Surface, sensor: Sensor) -> None:
+        check_positive(tau_us=surface.tau_us, shrink=surface.shrink)
+        if not surface.ceiling > 0:
+            raise InputError(f"ceiling must be greater than 0, not {surface.ceiling}.")
+        shape = surface.shape(sensor)
+        check_size("The surface", shape)
+        self._sensor = sensor
+        self._reached: int | None = None
+        planes = np.zeros((2, 2, 2), np.int64)
+        if surface.colours:
+            planes += sensor.channel_tile()[..., None]
+        if surface.polarities:
+            planes = 2 * planes + (0, 1)
+        levels, times = np.zeros(shape), np.zeros(shape, np.int64)
+        leak, ceiling = 1 / surface.tau_us, float(surface.ceiling)
+        self.cells: Cells = levels, times, planes, surface.shrink, leak, ceiling
+
+    def add(self, events: Events) -> Self:
+        self.admit(events)
+        integrate(events.t, events.x, events.y, events.p, self.cells)
+        return self
+
+    def at(self, t: int) -> NDArray[np.float32]:
+        """The surface at [plane, row, column], at a time no earlier than the last event."""
+        if self._reached is not None and t < self._reached:
+            raise InputError(f"The surface has reached {self._reached} µs: {t} µs lies before.")
+        levels, times, _, _, leak, _ = self.cells
+        values = read_levels(levels.ravel(), times.ravel(), operator.index(t), leak, True)
+        return values.reshape(levels.shape)
+
+    def admit(self, events: Events, t: int | None = None) -> None:
+        """Check that the events continue the stream, which moves on to `t` or to the last one."""
+        ours, theirs = self._sensor, events.sensor
+        if theirs is not ours and theirs.shape != ours.shape:
+            raise InputError(
+                f"Events of a {theirs.width}×{theirs.height} sensor cannot continue "
+                f"a stream of {ours.width}×{ours.height} pixels."
+            )
+        first = t
+        if len(times := events.t):
+            first, last = times.item(0), times.item(-1)
+            if t is None:
+                t = last
+            elif t < last:
+                raise InputError(f"A step to {t} µs cannot take an event at {last} µs.")
+        if first is None:
+            return
+        if self._reached is not None and first < self._reached:
+            raise InputError(
+                f"The stream has reached {self._reached} µs, and cannot go back to {first} µs: "
+                "start a new one."
+            )
+        self._reached = t
+
+
+@leaf_kernel
+def integrate(
+    t: NDArray[np.int64],
+    x: NDArray[np.uint16],
+    y: NDArray[np.uint16],
+    p: NDArray[np.bool_],
+    cells: Cells,
+) -> None:
+    levels, times, planes, shrink, leak, ceiling = cells
+    side = np.uint32(shrink)  # Unsigned 32-bit division is several times faster.
+    for i in range(len(t)):
+        plane = planes[y[i] & 1, x[i] & 1, np.int64(p[i])]
+        cell = plane, np.uint32(y[i]) // side, np.uint32(x[i]) // side
+        levels[cell] = min(leaked(levels[cell], (t[i] - times[cell]) * leak, True) + 1, ceiling)
+        times[cell] = t[i]
