@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from evstudio import Events, Sensor
+from evstudio.analysis.representations import voxel_grid
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.streams import Batch
 
@@ -32,3 +33,15 @@ def saved(events, path, frames=()):
     with Aedat4Writer(path, events.sensor, frames=bool(frames)) as writer:
         writer.write(Batch(events, tuple(frames)))
     return path
+
+
+class Looked:
+    """Stands in for a model that the views look into."""
+
+    warm_up_us = 0
+
+    def representation(self, events):
+        return voxel_grid(events, bins=5)
+
+    def recomputed(self, events, start, t):
+        return np.roll(voxel_grid(events.between(start), bins=1)[0] != 0, 1).astype(np.float32)

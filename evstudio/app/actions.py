@@ -229,6 +229,7 @@ MENUS: dict[str, list[Action]] = {
         Action("by_latency", "Plot accuracy against latency", short="Accuracy by latency"),
         Action("count", "Count the objects", short="Count"),
         Action("to_labeler", "Send the objects to Label as proposals", short="To Label"),
+        Action("recomputed", "Show what the detector recomputes", short="Recomputed", toggle=True),
         Action("run_live", "Run the model on the camera", short="Run live", toggle=True),
         SEPARATOR,
         Action("open_model", "Open a model…", short="Open…"),

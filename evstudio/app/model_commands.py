@@ -13,7 +13,7 @@ from evstudio.recordings.dataset import find_recordings, holds_events
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.evaluation import Evaluation
-    from evstudio.analysis.classification.model import EventModel, Model
+    from evstudio.analysis.classification.model import Model, ObjectModel
 
 ModelFile = Annotated[Path, typer.Argument(help="A model from `evstudio train`.")]
 Dataset = Annotated[Path, typer.Argument(help="A labelled recording, or a folder of them.")]
@@ -22,11 +22,11 @@ MAX_WARNINGS = 20
 MAX_CONFUSION_CLASSES = 20
 
 
-def load_event_model(path: Path) -> EventModel[Any]:
-    from evstudio.analysis.classification import EventModel, load_model
+def load_object_model(path: Path) -> ObjectModel[Any]:
+    from evstudio.analysis.classification import ObjectModel, load_model
 
     model = load_model(path)
-    if not isinstance(model, EventModel):
+    if not isinstance(model, ObjectModel):
         raise InputError(
             f"{path.name} gives one class to a whole recording, and cannot find objects. Train on "
             "labelled tracks for that."
@@ -60,7 +60,10 @@ def warn_if_simulated(model: Model[Any], path: Path, data_is_simulated: bool) ->
 
 def print_scores(evaluation: Evaluation, title: str) -> None:
     simulated = " (simulated data)" if evaluation.simulated else ""
-    print_columns([(title + simulated, "Score", "Chance"), *evaluation.rows()], names=1)
+    rows = [(title + simulated, "Score", "Chance"), *evaluation.rows()]
+    print_columns([row if evaluation.has_chance else row[:2] for row in rows], names=1)
+    if evaluation.rules:
+        print(f"\n{evaluation.rules}")
 
 
 def print_classes(evaluation: Evaluation) -> None:

@@ -15,10 +15,9 @@ from evstudio import Events, InputError, Keyframe, Labels, Progress, Sensor, Tra
 from evstudio.analysis.palette import DARK
 from evstudio.analysis.pictures import Display, draw
 from evstudio.analysis.pictures.display import ModeName
-from evstudio.analysis.representations import voxel_grid
 from evstudio.analysis.video import FlatView, Video, export_picture, export_video
 from evstudio.jobs.progress import Cancelled
-from tests.samples import random_events, saved
+from tests.samples import Looked, random_events, saved
 
 SENSOR = Sensor(61, 41, "RGBG")
 START = 1_700_000_000_000_000
@@ -89,9 +88,9 @@ def test_players_can_open_them(take, tmp_path, monkeypatch):
 @pytest.mark.parametrize("mode", get_args(ModeName))
 def test_every_mode_is_exported_as_it_is_drawn(tmp_path, mode):
     with evstudio.open(saved(random_events(sensor=SENSOR), tmp_path / "a.aedat4")) as take:
-        view, video = FlatView(Display(mode=mode), learned=voxel_grid), Video(scale=4)
+        view, video = FlatView(Display(mode=mode), learned=Looked()), Video(scale=4)
         assert export_video(take, tmp_path / "a.gif", [view], video, 1_050_000, 1_130_000) == 2
-        expected = draw(take, 1_129_999, view.display, learned=voxel_grid).image[..., :3]
+        expected = draw(take, 1_129_999, view.display, learned=Looked()).image[..., :3]
     frame = decoded(tmp_path / "a.gif")[1][2::4, 2::4][: len(expected), : expected.shape[1]]
     inked = (expected != DARK.ground).any(axis=2)
     # The names of the four-channel mode's tiles cover some pixels.

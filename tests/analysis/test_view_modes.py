@@ -15,11 +15,11 @@ from evstudio.analysis.pictures.display import ModeName
 from evstudio.analysis.pictures.layers import Layer, backdrop, paint
 from evstudio.analysis.pictures.modes import MODES
 from evstudio.analysis.pictures.reconstruction import UNCHANGED_GREY
-from evstudio.analysis.representations import accumulating_surface, time_surface, voxel_grid
+from evstudio.analysis.representations import accumulating_surface, time_surface
 from evstudio.analysis.selection import Classes, Selection
 from evstudio.recordings.sensor import COLOUR_LAYOUTS
 from evstudio.simulation.discs import discs_and_bars
-from tests.samples import random_events, saved
+from tests.samples import Looked, random_events, saved
 
 SENSOR = Sensor(23, 15, "GRGB")
 EVENTS = random_events(6_000, SENSOR, 600_000, start=1_700_000_000_000_000)
@@ -41,7 +41,7 @@ OTHER_VALUES = {
 }
 
 
-draw = partial(pictures.draw, learned=partial(voxel_grid, bins=5))
+draw = partial(pictures.draw, learned=Looked())
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_a_mode_draws_events_classes_and_nothing(recording, name, palette):
     fruit = Selection(recording, classes=Classes(("fruit",), lambda e: np.ones(len(e), np.uint8)))
     classed = draw(fruit, NOW, display, palette, ["fruit"])
     assert (("fruit", palette.classes[0]) in classed.legend) == (
-        name not in ("colour-preview", "learned")
+        name not in ("colour-preview", "learned", "recomputed")
     )
 
 

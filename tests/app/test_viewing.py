@@ -29,8 +29,11 @@ def test_an_event_is_drawn_where_the_read_out_finds_it(new_user, tmp_path):
 
 def test_each_mode_draws_something_else(user):
     stage, seen = user.window.stage, set()
-    offered = [n for n in range(stage.mode.count()) if stage.mode.itemText(n) != "Learned"]
-    for index in offered:  # The learned mode needs a network: see test_classifying.py.
+    needing_a_model = "Learned", "Recomputed"
+    offered = [
+        n for n in range(stage.mode.count()) if stage.mode.itemText(n) not in needing_a_model
+    ]
+    for index in offered:
         user.choose(stage.mode, stage.mode.itemText(index))
         user.settle()
         seen.add(stage.flat.picture.image.tobytes())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evstudio.analysis.classification.examples import Example
-from evstudio.analysis.classification.model import EventModel
+from evstudio.analysis.classification.model import ObjectModel
 from evstudio.analysis.classification.objects import find_objects
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.label_file import read_labels
@@ -24,7 +24,7 @@ class Count:
 
 
 def count_objects(
-    model: EventModel[Any], recording: Recording, progress: Progress = SILENT
+    model: ObjectModel[Any], recording: Recording, progress: Progress = SILENT
 ) -> Count:
     labels = read_labels(recording)
     complete = Example.of(recording, labels).spans

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.classification.examples import on_sensor
-from evstudio.analysis.classification.model import EventModel, Model, RecordingModel
+from evstudio.analysis.classification.model import BoxModel, EventModel, Model, RecordingModel
+from evstudio.analysis.classification.sightings import Sightings
+from evstudio.analysis.membership import classes_of
 from evstudio.recordings.events import Events
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import EventSource, Frame
 
@@ -30,6 +33,7 @@ class Status:
     """Of the last second. `latency_us` is the longest time from an event's arrival to its class.
 
     `events` counts those of each class, and `verdict` is a whole-recording model's class.
+    `objects` are those that a detector has counted since it began.
     """
 
     latency_us: int = 0
@@ -37,6 +41,7 @@ class Status:
     events: dict[str, int] = field(default_factory=dict)
     verdict: str | None = None
     lacks_frame: bool = False
+    objects: dict[str, int] = field(default_factory=dict)
 
     def facts(self, view_step: int = 1) -> dict[str, str]:
         """In words. A camera that is too fast to watch passes on one event in `view_step`."""
@@ -45,6 +50,7 @@ class Status:
             "Skipped": f"{self.skipped_share:.0%} of the time",
             "Sees": f"one event in {view_step}" * (view_step > 1),
             "Events a second": ", ".join(f"{n:,} {name}" for name, n in self.events.items() if n),
+            "Counted": ", ".join(f"{n:,} {name}" for name, n in self.objects.items()),
             "Class": "none, as the model needs camera frames" if self.lacks_frame else self.verdict,
         }
         return {name: fact for name, fact in facts.items() if fact}
@@ -71,6 +77,9 @@ class LiveModel:
         self.model, self.camera = model, camera
         self.now = camera.now
         self._predictor = model.predictor(self.sensor) if isinstance(model, EventModel) else None
+        self._sightings = (
+            Sightings(model, self.sensor, KEPT_US) if isinstance(model, BoxModel) else None
+        )
         self._verdict: str | None = None
         self._lacks_frame = False
         self._steps: tuple[_Step, ...] = ()
@@ -78,6 +87,11 @@ class LiveModel:
     @property
     def sensor(self) -> Sensor:
         return self.camera.sensor
+
+    @property
+    def found(self) -> Labels:
+        """A detector's objects of the last seconds."""
+        return self._sightings.found if self._sightings else Labels()
 
     @property
     def t_first(self) -> int:
@@ -105,6 +119,11 @@ class LiveModel:
         if self._predictor:
             events = events.with_classes(classes := self._predictor.classify(events))
             counts = np.bincount(classes, minlength=len(counts))
+        elif sightings := self._sightings:
+            if start > self.now:
+                sightings.skip()
+            sightings.add(events, stop)
+            events = events.with_classes(classes_of(events, sightings.found))
         elif isinstance(model := self.model, RecordingModel):
             self._judge(model, stop)
         latency_us = stop - start + round(1e6 * (time.perf_counter() - began))
@@ -137,4 +156,5 @@ class LiveModel:
             else {},
             self._verdict,
             self._lacks_frame,
+            self._sightings.counts if self._sightings else {},
         )

@@ -78,6 +78,15 @@ class Model[OwnRecipe: Recipe](ABC):
         """The image that it makes of events of any sensor: channels × rows × columns."""
         raise InputError("This model makes no image of events: only networks do.")
 
+    def recomputed(self, events: Events, start: int, t: int) -> NDArray[np.float32]:
+        """Each pixel's share of the layers that are redone to take in the events from `start`."""
+        raise InputError("This model recomputes nothing: only detectors do.")
+
+    @property
+    def warm_up_us(self) -> int:
+        """Events that are older than this hardly bear on what it says."""
+        return 0
+
     def save(self, path: Path | str, overwrite: bool = False) -> None:
         save_model(self, Path(path), overwrite)
 
@@ -94,8 +103,7 @@ class ObjectModel[OwnRecipe: Recipe](Model[OwnRecipe]):
 
     @property
     @abstractmethod
-    def warm_up_us(self) -> int:
-        """Older events hardly bear on what it says."""
+    def warm_up_us(self) -> int: ...
 
     @abstractmethod
     def detector(self, sensor: Sensor) -> tracking.Detector:
@@ -162,6 +170,12 @@ class BoxModel[OwnRecipe: Recipe](ObjectModel[OwnRecipe]):
 
     def detector(self, sensor: Sensor) -> BoxDetector:
         return BoxDetector(self.stepper(sensor), self.classes, self.step_us)
+
+    def recomputed(self, events: Events, start: int, t: int) -> NDArray[np.float32]:
+        finder = self.finder(events.sensor)
+        finder.look(events.between(None, start), start - 1)
+        finder.look(events.between(start), t)
+        return finder.recomputed()
 
     def predict(
         self, recording: Recording, progress: Progress = SILENT, engine: EngineName = "async"

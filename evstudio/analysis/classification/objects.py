@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from evstudio.analysis import tracking
-from evstudio.analysis.classification.model import EventModel
+from evstudio.analysis.classification.model import BoxModel, ObjectModel
 from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.tracks import Track
 
+MARGIN_US = 500_000
+
 
 def find_objects(
-    model: EventModel[Any],
+    model: ObjectModel[Any],
     recording: Recording,
     start: int | None = None,
     stop: int | None = None,
@@ -21,3 +24,42 @@ def find_objects(
     """One track for each object that no `known` track covers, in order of entry."""
     detector = model.detector(recording.sensor)
     return tracking.detected_tracks(recording, detector, start, stop, progress, known)
+
+
+def objects_to_draw(
+    model: ObjectModel[Any],
+    recording: Recording,
+    start: int | None = None,
+    stop: int | None = None,
+    progress: Progress = SILENT,
+) -> Labels:
+    """Found with a margin, so that those at both ends have been seen for long enough to count."""
+    start = None if start is None else start - model.warm_up_us - MARGIN_US
+    stop = None if stop is None else stop + MARGIN_US
+    tracks = find_objects(model, recording, start, stop, progress)
+    return Labels(classes=model.classes, tracks=tuple(tracks))
+
+
+def propose_objects(
+    model: ObjectModel[Any],
+    recording: Recording,
+    start: int | None = None,
+    stop: int | None = None,
+    progress: Progress = SILENT,
+    known: Sequence[Track] = (),
+) -> list[Track]:
+    return as_labelled(model, find_objects(model, recording, start, stop, progress, known))
+
+
+def as_labelled(model: ObjectModel[Any], tracks: Sequence[Track]) -> list[Track]:
+    """In the shape that each class was labelled with: a detector's boxes may become circles."""
+    circles = model.round_classes if isinstance(model, BoxModel) else ()
+    return [_as_circles(track) if track.class_name in circles else track for track in tracks]
+
+
+def _as_circles(track: Track) -> Track:
+    keyframes = tuple(
+        keyframe.model_copy(update={"r": sum(keyframe.half_size) / 2, "w": None, "h": None})
+        for keyframe in track.keyframes
+    )
+    return track.model_copy(update={"shape": "circle", "keyframes": keyframes})

@@ -15,6 +15,7 @@ ModeName = Literal[
     "colour-preview",
     RepresentationName,
     "learned",
+    "recomputed",
 ]
 
 

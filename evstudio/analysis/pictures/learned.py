@@ -16,7 +16,7 @@ def learned_layer(moment: Moment) -> Layer:
     """Grey is 0. Each channel is scaled so that all but a hundredth of its values fit."""
     if moment.learned is None:
         raise InputError("The learned mode needs a model that was trained by a network recipe.")
-    tensor = moment.learned(moment.events)
+    tensor = moment.learned.representation(moment.events)
     first = min(moment.display.first_channel, max(len(tensor) - 2, 1)) - 1
     planes = tensor[first : first + 3]
     bands = np.full((*planes.shape[1:], 3), 128, np.uint8)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,20 @@ from evstudio.analysis.representations.table import Look
 from evstudio.recordings.events import Events
 
 Tensor = NDArray[np.float32]
-Learned = Callable[[Events], Tensor]
-"""A trained model's `representation`."""
 
 _FAINT_STEPS = 48
 """The start of a palette's scale is too close to its ground to tell a pixel from none."""
+
+
+class Learned(Protocol):
+    """A trained model, as far as it can be looked into."""
+
+    @property
+    def warm_up_us(self) -> int: ...
+
+    def representation(self, events: Events) -> Tensor: ...
+
+    def recomputed(self, events: Events, start: int, t: int) -> Tensor: ...
 
 
 @dataclass(frozen=True, eq=False)

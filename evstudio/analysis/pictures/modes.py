@@ -10,6 +10,7 @@ from evstudio.analysis.pictures.display import Display, ModeName
 from evstudio.analysis.pictures.layers import Layer, pixels_of
 from evstudio.analysis.pictures.learned import learned_layer
 from evstudio.analysis.pictures.looks import LOOKS, Moment
+from evstudio.analysis.pictures.recomputed import recomputed_layer
 from evstudio.analysis.pictures.reconstruction import UNCHANGED_GREY, colour_preview
 from evstudio.analysis.representations.memory import Surface
 from evstudio.analysis.representations.surfaces import fading, thinned
@@ -28,7 +29,8 @@ class Mode:
     duration: Duration
     fields: tuple[str, ...] = ()
     needs_colour: bool = False
-    needs_model: bool = False
+    needs_model: Literal["network", "detector"] | None = None
+    by_class: bool = True
     split: bool = False
     reach_taus: int = Surface.REACH_TAUS
     lead_us: Callable[[Display], int] = lambda display: 0
@@ -111,7 +113,15 @@ _ALL |= {
         learned_layer,
         "window_us",
         ("first_channel",),
-        needs_model=True,
+        needs_model="network",
+    ),
+    "recomputed": Mode(
+        "Recomputed",
+        "Where the detector works to take in the window's events as one batch.",
+        recomputed_layer,
+        "window_us",
+        needs_model="detector",
+        by_class=False,
     ),
 }
 MODES: dict[ModeName, Mode] = {name: _ALL[name] for name in get_args(ModeName)}

@@ -65,18 +65,19 @@ def draw(
 
     With `class_names`, events that have a class take its colour, and the background's turn grey.
     With `highlight`, the background's stay as they are. Of more than `recent.MAX_EVENTS` only the
-    latest are drawn, and the legend says so. The learned mode needs `learned`.
+    latest are drawn, and the legend says so. Modes that look into a model need `learned`.
     """
     mode = MODES[display.mode]
     sensor = source.sensor
     if mode.needs_colour and not sensor.colour:
         raise InputError(f"The {display.mode} mode needs a sensor with a colour layout.")
     start = t + 1 - mode.span_us(display)
-    wanted = start - mode.lead_us(display)
+    wanted = start - (learned.warm_up_us if learned and mode.needs_model else mode.lead_us(display))
     since = min(affordable_start(source, wanted, t + 1), t)
     events = source.events(since, t + 1)
     layer = mode.layer(Moment(events, max(start, since), t, display, palette, learned))
-    if (class_names or highlight) and events.classes is not None and layer.scene is None:
+    by_class = mode.by_class and (class_names or highlight)
+    if by_class and events.classes is not None and layer.scene is None:
         classes = np.append(events.classes, np.uint8(0))[latest_events(events).take(layer.pixels)]
         layer = _by_class(layer, classes, class_names, palette)
     frame = source.frame_at(t) if display.frames else None

@@ -1,6 +1,7 @@
 """From detections at single moments to tracks, as the moments come."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
@@ -32,6 +33,10 @@ class _Trail:
     id: int
     detections: list[Detection]
     missed: int = 0
+
+    @property
+    def score(self) -> float:
+        return fmean(each.score for each in self.detections)
 
     def cost(self, detection: Detection, lost: bool) -> float:
         """The distance from where the object is expected, as a share of what is allowed."""
@@ -107,6 +112,20 @@ class Linker:
             self._next_id += 1
         return self._tracks(ended)
 
+    def unfinished(self) -> list[Track]:
+        """The tracks so far of the objects that count and may go on."""
+        return [
+            _track(trail)
+            for trail in self._trails
+            if self._counts(trail) and trail.score >= self._min_score
+        ]
+
+    def forget_before(self, t: int) -> None:
+        """For a stream without end: tracks lose what lies before `t`, but still count."""
+        for trail in self._trails:
+            old = bisect_left(trail.detections, t, key=lambda each: each.place.t)
+            del trail.detections[: min(old, max(len(trail.detections) - self._min_detections, 0))]
+
     def finish(self) -> list[Track]:
         """End the tracks that are still open, and return them."""
         ended, self._trails = self._trails, []
@@ -142,7 +161,7 @@ class Linker:
     def _tracks(self, trails: Iterable[_Trail]) -> list[Track]:
         tracks = []
         for trail in filter(self._counts, trails):
-            self.scores.append(fmean(each.score for each in trail.detections))
+            self.scores.append(trail.score)
             if self.scores[-1] >= self._min_score:
                 tracks.append(_track(trail))
         return tracks

@@ -9,7 +9,7 @@ import typer
 
 from evstudio.app.model_commands import (
     ModelFile,
-    load_event_model,
+    load_object_model,
     recordings_at,
     warn_if_simulated,
     warn_of,
@@ -28,7 +28,7 @@ def command(
     """Count the objects of each class, beside the labelled ones where labels are complete."""
     from evstudio.analysis.classification.counting import Count, count_objects
 
-    trained = load_event_model(model)
+    trained = load_object_model(model)
     paths, notes = recordings_at(path)
     counts, simulated = {}, False
     for name, file in paths.items():

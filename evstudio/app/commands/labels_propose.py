@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evstudio.app.model_commands import load_event_model, warn_if_simulated
+from evstudio.app.model_commands import load_object_model, warn_if_simulated
 from evstudio.app.options import Json, Start, Stop
 from evstudio.app.terminal import opened, print_json, print_rows, progress_bar, warn
 from evstudio.jobs.errors import InputError
@@ -32,13 +32,13 @@ def command(
 ) -> None:
     """Add tracks to accept or reject: of circular objects, or of a model's predictions."""
     from evstudio.analysis import tracking
-    from evstudio.analysis.classification.objects import find_objects
+    from evstudio.analysis.classification.objects import propose_objects
     from evstudio.recordings.label_file import LabelFile
 
     check_range(start, stop)
     if class_name is not None and not class_name.strip():
         raise InputError("--class needs a name.")
-    trained = load_event_model(model) if model else None
+    trained = load_object_model(model) if model else None
     if model and trained and class_name and class_name not in trained.classes:
         known = ", ".join(trained.classes)
         raise InputError(f'{model.name} has no class "{class_name}". It has: {known}.')
@@ -46,7 +46,7 @@ def command(
         file = LabelFile(recording)
         before = file.read()
         if trained:
-            tracks = find_objects(trained, recording, start, stop, progress, before.drawn)
+            tracks = propose_objects(trained, recording, start, stop, progress, before.drawn)
             tracks = [track for track in tracks if class_name in (None, track.class_name)]
         else:
             name = class_name or (*before.classes, "circle")[0]

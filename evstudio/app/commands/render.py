@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-import evstudio
 from evstudio.analysis.filters.settings import Filters
 from evstudio.analysis.pictures.display import Display
 from evstudio.analysis.video.settings import SUFFIXES, Video
@@ -48,30 +47,44 @@ def command(
     ] = (960, 720),
     labels: Annotated[bool, typer.Option(help="Draw the recording's label tracks.")] = True,
     model: Annotated[
-        Path | None, typer.Option(help="For --mode learned: a network from `evstudio train`.")
+        Path | None,
+        typer.Option(
+            help="From `evstudio train`. Its objects are drawn in place of the labels, and the "
+            "modes learned and recomputed look into it."
+        ),
     ] = None,
     light: Annotated[bool, typer.Option("--light", help="Draw on a white ground.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a recording as the window does: a stretch as a video, or one moment as a picture."""
+    from evstudio.analysis import classification
+    from evstudio.analysis.classification.objects import objects_to_draw
     from evstudio.analysis.filters import shrunk_labels
+    from evstudio.analysis.pictures.modes import MODES
     from evstudio.analysis.selection import Classes, Selection
     from evstudio.analysis.video import FlatView, export_picture, export_video
     from evstudio.recordings.label_file import read_labels
     from evstudio.recordings.labels import Labels
 
     still = _is_still(out, video, at, start, stop)
-    if (model is not None) != (display.mode == "learned"):
-        raise InputError("--mode learned and --model go together.")
-    learned = evstudio.analysis.classification.load_model(model).representation if model else None
+    if MODES[display.mode].needs_model and not model:
+        raise InputError(f"--mode {display.mode} needs --model.")
+    trained = classification.load_model(model) if model else None
+    finds = isinstance(trained, classification.ObjectModel)
+    if trained and not (finds or MODES[display.mode].needs_model):
+        raise InputError("This model finds no objects to draw. A network has --mode learned.")
     look = theme.LIGHT if light else theme.DARK
     with opened(file, reading) as recording:
         # Whatever can be refused comes before the search for hot pixels, which reads the file.
         t = _moment(recording, at) if still else video.moments(recording, start, stop)[0]
         check_output(out, overwrite)
         tracks = read_labels(recording) if labels else Labels()
+        if labels and isinstance(trained, classification.ObjectModel):
+            first, end = (t - spacetime.span_us, t + 1) if still else (start, stop)
+            with progress_bar("Finding objects") as progress:
+                tracks = objects_to_draw(trained, recording, first, end, progress)
         drawn = shrunk_labels(tracks, filters.downsample)
-        flat = FlatView(display, look.data, (), drawn, learned)
+        flat = FlatView(display, look.data, (), drawn, trained)
         views: list[View] = [] if view == "3d" else [flat]
         if view != "2d":
             from evstudio.widgets.common.spacetime.camera import PRESETS

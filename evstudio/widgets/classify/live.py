@@ -3,8 +3,9 @@
 from PySide6.QtCore import QObject, QTimer
 
 from evstudio.analysis.classification.live import LiveModel, Status
-from evstudio.analysis.classification.model import EventModel
+from evstudio.analysis.classification.model import ObjectModel
 from evstudio.jobs.errors import InputError, explain
+from evstudio.recordings.labels import Labels
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.latest import Latest
 from evstudio.widgets.common.value import Value, follow
@@ -51,7 +52,8 @@ class LiveRun(QObject):
     def _stand_in(self, running: LiveModel | None) -> None:
         self.running = self._camera.stand_in = running
         model = running.model if running else None
-        self._bench.live_classes.set(model.classes if isinstance(model, EventModel) else ())
+        self._bench.live_classes.set(model.classes if isinstance(model, ObjectModel) else ())
+        self._bench.live_found.set(Labels())
 
     def _step(self) -> None:
         capture, model = self._camera.capture, self._bench.model.get()
@@ -71,5 +73,7 @@ class LiveRun(QObject):
         self._bench.warn(problem)
 
     def _show(self, status: Status) -> None:
+        if self.running:
+            self._bench.live_found.set(self.running.found)
         camera = self._camera.status.get()
         self.facts.set(status.facts(camera.view_step if camera else 1))

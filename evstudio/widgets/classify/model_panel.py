@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from evstudio.analysis.classification.model import BoxModel
 from evstudio.analysis.classification.table import METHODS
 from evstudio.widgets.classify.live import LiveRun
 from evstudio.widgets.classify.predictions import Predictions
@@ -41,7 +42,7 @@ class ModelPanel(QWidget):
                     "This recording",
                     row(*buttons("predictions", "errors")),
                     row(*buttons("count", "to_labeler")),
-                    *buttons("save_predictions"),
+                    row(*buttons("save_predictions", "recomputed")),
                     self.found,
                 ),
                 section("Camera", *buttons("run_live"), self._no_camera, self.live_facts),
@@ -50,6 +51,8 @@ class ModelPanel(QWidget):
             )
         )
         bench.on_each({"open_model": self._open, "save_model": self._save})
+        bench.on("recomputed", self._switch_map)
+        follow(self._offer_map, bench.model, bench.display)
         follow(self._show, bench.model, trainer.scored)
         follow(lambda: self._tell(predictions.words.get()), predictions.words)
         follow(lambda: self.live_facts.set(live.facts.get()), live.facts)
@@ -58,6 +61,18 @@ class ModelPanel(QWidget):
     def _tell(self, words: str) -> None:
         self.found.setText(words)
         self.found.setHidden(not words)
+
+    def _offer_map(self) -> None:
+        action = self._bench.actions["recomputed"]
+        action.setEnabled(isinstance(self._bench.model.get(), BoxModel))
+        action.setChecked(self._bench.display.get().mode == "recomputed")
+
+    def _switch_map(self) -> None:
+        display, model = self._bench.display, self._bench.model.get()
+        if isinstance(model, BoxModel) and display.get().mode != "recomputed":
+            display.change(mode="recomputed", window_us=model.step_us)
+        else:
+            display.change(mode="time-surface")
 
     def _show(self) -> None:
         model, scored = self._bench.model.get(), self._trainer.scored.get()

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject
 
-from evstudio.analysis.classification.model import EventModel, RecordingModel
-from evstudio.analysis.classification.objects import find_objects
+from evstudio.analysis.classification.box_table import write_boxes
+from evstudio.analysis.classification.model import BoxModel, EventModel, ObjectModel, RecordingModel
+from evstudio.analysis.classification.objects import as_labelled, find_objects, objects_to_draw
 from evstudio.analysis.classification.verdicts import verdicts
 from evstudio.analysis.selection import Classes
 from evstudio.jobs.errors import InputError, explain
@@ -26,12 +28,16 @@ OUTLINED = " The outlines are the model's."
 
 
 class Predictions(QObject):
-    """They are made when first asked for. `words` say what the model found, or why it cannot."""
+    """They are made when first asked for. `words` say what the model found, or why it cannot.
+
+    A classifier predicts `classes`, and a detector `boxes`. `objects` are the counted ones.
+    """
 
     def __init__(self, bench: Bench, workspace: Workspace) -> None:
         super().__init__(bench)
         self._bench, self._workspace = bench, workspace
         self.classes: Value[NDArray[np.uint8] | None] = Value(None, self)
+        self.boxes: Value[Labels | None] = Value(None, self)
         self.objects: Value[Labels | None] = Value(None, self)
         self.words = Value("", self)
         self._fits = False
@@ -44,7 +50,7 @@ class Predictions(QObject):
         )
         bench.jobs.changed.connect(self._enable)
         follow(self._forget, bench.whole, bench.model)
-        follow(self._colour, self.classes, bench.document.labels)
+        follow(self._colour, self.classes, self.boxes, bench.document.labels)
         follow(self._outline, self.objects, workspace.active, bench.live)
 
     def show(self, name: str) -> None:
@@ -67,6 +73,7 @@ class Predictions(QObject):
                 job.cancel()
         self._predicting = self._counting = None
         self.classes.set(None)
+        self.boxes.set(None)
         self.objects.set(None)
         self.words.set("")
         recording, model = self._bench.whole.get(), self._bench.model.get()
@@ -96,6 +103,10 @@ class Predictions(QObject):
             work = partial(model.predict, recording)
             self._predicting = bench.jobs.start("Predicting", work, self.classes.set)
             self._predicting.if_given_up = self._switch_off
+        elif isinstance(model, BoxModel) and self._shown() and self.boxes.get() is None:
+            detect = partial(objects_to_draw, model, recording, None, None)
+            self._predicting = bench.jobs.start("Detecting", detect, self.boxes.set)
+            self._predicting.if_given_up = self._switch_off
 
     def _shown(self) -> str | None:
         return next((name for name in SWITCHES if self._bench.actions[name].isChecked()), None)
@@ -105,21 +116,25 @@ class Predictions(QObject):
             self._bench.actions[name].setChecked(False)
 
     def _colour(self) -> None:
-        bench, classes = self._bench, self.classes.get()
-        recording, model = bench.whole.get(), bench.model.get()
-        if recording and model and classes is not None and self._shown():
-            stored = Classes.stored(model.classes, recording, classes)
-            errors = self._shown() == "errors"
-            bench.predictions.set(
-                verdicts(stored, bench.document.labels.get()) if errors else stored
-            )
-        else:
-            bench.predictions.set(None)
+        bench, predicted = self._bench, self._predicted() if self._shown() else None
+        if predicted and self._shown() == "errors":
+            predicted = verdicts(predicted, bench.document.labels.get())
+        bench.predictions.set(predicted)
+        self._outline()
         self._enable()
+
+    def _predicted(self) -> Classes | None:
+        recording, model = self._bench.whole.get(), self._bench.model.get()
+        if isinstance(model, BoxModel) and (boxes := self.boxes.get()):
+            shapes = tuple(as_labelled(model, boxes.tracks))
+            return Classes.labelled(boxes.model_copy(update={"tracks": shapes}))
+        if recording and model and (classes := self.classes.get()) is not None:
+            return Classes.stored(model.classes, recording, classes)
+        return None
 
     def _count(self) -> None:
         bench, recording, model = self._bench, self._bench.whole.get(), self._bench.model.get()
-        if not (recording and isinstance(model, EventModel)):
+        if not (recording and isinstance(model, ObjectModel)):
             return
 
         def arrive(tracks: list[Track]) -> None:
@@ -134,7 +149,8 @@ class Predictions(QObject):
 
     def _outline(self) -> None:
         shown = self._workspace.active.get() and not self._bench.live.get()
-        self._bench.found.set(self.objects.get() if shown else None)
+        boxes = self.boxes.get() if self._shown() == "predictions" else None
+        self._bench.found.set((self.objects.get() or boxes) if shown else None)
 
     def _to_labeler(self) -> None:
         self._switch_off()
@@ -143,6 +159,24 @@ class Predictions(QObject):
             self._bench.actions[name].trigger()
 
     def _save(self) -> None:
+        if isinstance(model := self._bench.model.get(), BoxModel):
+            self._save_boxes(model)
+        else:
+            self._save_classes()
+
+    def _save_boxes(self, model: BoxModel[Any]) -> None:
+        bench, recording = self._bench, self._bench.whole.get()
+        start, kinds = dialogs.beside_recording(bench, "-boxes.csv"), {".csv": "Table"}
+        path = dialogs.ask_to_save(self._workspace, "Save the predictions", start, kinds)
+        if recording and path:
+            steps = partial(model.predict_steps, recording)
+            bench.jobs.start(
+                "Saving the boxes",
+                lambda progress: write_boxes(path, steps(progress), model.classes, overwrite=True),
+                lambda _: bench.tell(f"Saved {path}."),
+            )
+
+    def _save_classes(self) -> None:
         classes, start = self.classes.get(), dialogs.beside_recording(self._bench, "-classes.npy")
         kinds = {".npy": "NumPy array"}
         path = dialogs.ask_to_save(self._workspace, "Save the predictions", start, kinds)
@@ -153,8 +187,8 @@ class Predictions(QObject):
 
     def _enable(self) -> None:
         bench = self._bench
-        ready = self._fits and isinstance(bench.model.get(), EventModel)
+        ready = self._fits and isinstance(bench.model.get(), ObjectModel)
         bench.enable(ready, "predictions", "to_labeler")
         bench.enable(ready and bench.document.labels.get().classes, "errors")
         bench.enable(ready and not bench.jobs.is_running(self._counting), "count")
-        bench.enable(self.classes.get() is not None, "save_predictions")
+        bench.enable(self.classes.get() is not None or self.boxes.get(), "save_predictions")

@@ -63,7 +63,7 @@ class ClassifyWorkspace(Workspace):
         bench.on("adopt_best", lambda: self.panels.turn_to("Training"))
         self.scores.visited.connect(self._show_errors)
         bench.model.changed.connect(self._show_model)
-        for name in ("predictions", "errors", "count", "run_live"):
+        for name in ("predictions", "errors", "count", "recomputed", "run_live"):
             bench.on(name, lambda: self.turn_to(EVENTS))
 
     @property

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
-from evstudio.analysis.classification.model import Model
+from evstudio.analysis.classification.model import BoxModel, Model
 from evstudio.analysis.filters import hot_mask, shrunk_labels
 from evstudio.analysis.filters.chain import listed_pixels
 from evstudio.analysis.filters.settings import Filters
 from evstudio.analysis.pictures.display import Display
-from evstudio.analysis.pictures.looks import Learned
+from evstudio.analysis.pictures.modes import Mode
 from evstudio.analysis.rates import Rates, rate_overview
 from evstudio.analysis.selection import Classes, Selection
 from evstudio.jobs.errors import EXPECTED, explain
@@ -50,7 +50,7 @@ class Bench(QObject):
 
     While a large file is being indexed, `recording` is its beginning and `whole` is None.
     A model's `predictions` colour the recording, and `live_classes` name those of the camera's
-    events. The objects that it has `found` are drawn in place of the labels.
+    events. The objects that it has `found`, or `live_found`, are drawn in place of the labels.
     """
 
     opened = Signal()
@@ -86,6 +86,7 @@ class Bench(QObject):
         self.model: Value[Model[Any] | None] = Value(None, self)
         self.predictions: Value[Classes | None] = Value(None, self)
         self.found: Value[Labels | None] = Value(None, self)
+        self.live_found = Value(Labels(), self)
         self.live_classes: Value[tuple[str, ...]] = Value((), self)
 
         self.shown: Value[EventSource | None] = Value(None, self)
@@ -98,7 +99,8 @@ class Bench(QObject):
         self.opener.unfinished.connect(self._offer_the_rest)
         follow(self._pick_theme, self.look)
         follow(self._pick_moment, self.playhead.time, self.live_time, self.live)
-        follow(self._pick_labels, self.document.shown, self.live, self.filters, self.found)
+        follow(self._pick_labels, self.document.shown, self.live, self.filters)
+        follow(self._pick_labels, self.found, self.live_found)
         follow(self._find_hot_pixels, self.whole, self.filters)
         follow(
             self._select,
@@ -135,10 +137,18 @@ class Bench(QObject):
         """Whether predictions colour the views."""
         return bool((self.live_classes if self.live.get() else self.predictions).get())
 
-    def learned(self) -> Learned | None:
-        """The model's own representation, if it has one to show."""
-        model = self.model.get()
-        return model.representation if model and model.has_representation else None
+    def lacks(self, mode: Mode) -> str:
+        """Why the 2D pane cannot show this mode now, if it cannot."""
+        source, model = self.shown.get(), self.model.get()
+        if mode.needs_colour and not (source and source.sensor.colour):
+            return "Needs a colour layout."
+        has = {
+            "network": model and model.has_representation,
+            "detector": isinstance(model, BoxModel),
+        }
+        if mode.needs_model and not has[mode.needs_model]:
+            return f"Needs a {mode.needs_model} from Classify."
+        return ""
 
     def tell(self, message: str) -> None:
         self.notice.set(Notice(message))
@@ -231,7 +241,8 @@ class Bench(QObject):
         self.moment.set((self.live_time if self.live.get() else self.playhead.time).get())
 
     def _pick_labels(self) -> None:
-        labels = self.found.get() or (Labels() if self.live.get() else self.document.shown.get())
+        recorded = self.found.get() or self.document.shown.get()
+        labels = self.live_found.get() if self.live.get() else recorded
         factor = self.filters.get().downsample
         self.labels.set(shrunk_labels(labels, factor) if self.rescaled() else labels)
 

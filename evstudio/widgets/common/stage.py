@@ -46,7 +46,11 @@ class Stage(QSplitter):
         bench, panes = self._bench, self._bench.look.get().panes
         names = bench.class_names if bench.overlaid() else ()
         flat = FlatView(
-            bench.display.get(), bench.theme.get().data, names, bench.labels.get(), bench.learned()
+            bench.display.get(),
+            bench.theme.get().data,
+            names,
+            bench.labels.get(),
+            bench.model.get(),
         )
         views: list[View] = [] if panes == "3d" else [flat]
         if panes != "2d" and not (views and self.spacetime.problem):
@@ -96,7 +100,7 @@ class Stage(QSplitter):
             bench.enable(source, "frames", "fit", "zoom_in", "zoom_out", "save_picture")
             bench.enable(source and not bench.rescaled(), "region")
             bench.enable(bench.region.get(), "clear_region")
-            self._offer_modes(bool(source and source.sensor.colour), bool(bench.learned()))
+            self._offer_modes()
 
         follow(refresh, bench.display, bench.shown, bench.model)
         bench.on("frames", lambda: bench.display.change(frames=actions["frames"].isChecked()))
@@ -107,12 +111,11 @@ class Stage(QSplitter):
         buttons = [tool(actions[name]) for name in ("frames", "region", "fit")]
         return [self.mode, *durations.values(), None, *buttons]
 
-    def _offer_modes(self, colour: bool, learned: bool) -> None:
+    def _offer_modes(self) -> None:
         assert isinstance(self.mode, QComboBox)
         for index, mode in enumerate(MODES.values()):
             item = self.mode.model().item(index)  # type: ignore[attr-defined]
-            lack = "Needs a colour layout." * (mode.needs_colour and not colour)
-            lack += "Needs a network from Classify." * (mode.needs_model and not learned)
+            lack = self._bench.lacks(mode)
             item.setEnabled(not lack)
             item.setToolTip(lack or mode.about)
 

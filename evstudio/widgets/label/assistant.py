@@ -7,8 +7,8 @@ from pydantic import Field
 from PySide6.QtCore import QTimer
 
 from evstudio.analysis import tracking
-from evstudio.analysis.classification.model import EventModel
-from evstudio.analysis.classification.objects import find_objects
+from evstudio.analysis.classification.model import ObjectModel
+from evstudio.analysis.classification.objects import propose_objects
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.recording import Recording
@@ -174,8 +174,8 @@ class Assistant:
         self._propose(partial(tracking.propose_circles, class_name=self._brush.class_name.get()))
 
     def _propose_predicted(self) -> None:
-        if isinstance(model := self._bench.model.get(), EventModel):
-            self._propose(partial(find_objects, model))
+        if isinstance(model := self._bench.model.get(), ObjectModel):
+            self._propose(partial(propose_objects, model))
 
     def _propose(self, find: Callable[..., list[Track]]) -> None:
         bench, known = self._bench, self._document.labels.get().drawn
@@ -226,7 +226,7 @@ class Assistant:
         bench.enable(track, "follow")
         bench.enable(track and track.shape == "circle", "snap")
         bench.enable(idle, "propose")
-        bench.enable(idle and isinstance(bench.model.get(), EventModel), "propose_predicted")
+        bench.enable(idle and isinstance(bench.model.get(), ObjectModel), "propose_predicted")
         bench.enable(ready, "next_doubt")
         bench.enable(track and (unsure or labels.is_proposal(track.id)), "accept")
         bench.enable(ready and labels.proposals, "accept_all", "reject_all")

@@ -77,14 +77,13 @@ class FlatPane(pyqtgraph.GraphicsView):
         source, display = bench.shown.get(), bench.display.get()
         if source is None or not self.isVisible():
             return
-        mode, learned = MODES[display.mode], bench.learned()
-        if (mode.needs_colour and not source.sensor.colour) or (mode.needs_model and not learned):
+        if bench.lacks(MODES[display.mode]):
             bench.display.change(mode="time-surface")
             return
         names = bench.class_names if bench.overlaid() else ()
         highlight = bench.labelling.get() and bench.look.get().highlight
         work = partial(draw, source, bench.moment.get(), display, bench.theme.get().data, names)
-        self._drawing.request(partial(work, highlight=highlight, learned=learned))
+        self._drawing.request(partial(work, highlight=highlight, learned=bench.model.get()))
 
     def _drop_other_sensor(self) -> None:
         source = self._bench.shown.get()
