@@ -10,6 +10,8 @@ from .model import Model as Model
 from .model import ObjectModel as ObjectModel
 from .model import RecordingModel as RecordingModel
 from .model_file import load_model as load_model
+from .objects import find_objects as find_objects
+from .objects import propose_objects as propose_objects
 from .recipe import Recipe as Recipe
 from .recipe_files import read_recipe as read_recipe
 from .runner import run as run
