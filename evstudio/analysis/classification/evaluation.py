@@ -1,7 +1,7 @@
 """How a model does on labelled data."""
 
 import heapq
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -10,9 +10,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from evstudio.analysis.classification.average_precision import BoxTally
+from evstudio.analysis.classification.box_scoring import BoxScorer
 from evstudio.analysis.classification.examples import Examples
-from evstudio.analysis.classification.model import NO_FRAME, EventModel, Model, RecordingModel
-from evstudio.analysis.classification.recipe import Task
+from evstudio.analysis.classification.model import (
+    NO_FRAME,
+    BoxModel,
+    EventModel,
+    Model,
+    RecordingModel,
+)
 from evstudio.analysis.classification.slices import Slices
 from evstudio.analysis.classification.table import METHODS
 from evstudio.analysis.metrics import Scores, confusion, known, volume_scores
@@ -23,6 +30,8 @@ from evstudio.recordings.labels import MAX_CLASSES
 from evstudio.recordings.side_files import Record
 
 MAX_MISTAKES = 50
+
+_WORDS = {"mAP": "mAP", "mAP_50_95": "mAP 0.5:0.95", "AP": "AP", "AP_50_95": "AP 0.5:0.95"}
 
 
 class Mistake(Record):
@@ -37,8 +46,9 @@ class Evaluation(Record):
     """`scores` and `chance` have the same keys, of which `headline` matters most.
 
     `confusion` counts true classes by row and predicted ones by column, both in the order of
-    `classes`; for events these begin with background. `per_class` scores each against the rest.
-    `seen` says that the model learnt from some of this data. `mistakes` are the worst first.
+    `classes`; for events and boxes these begin with background. `per_class` scores each against
+    the rest. `seen` says that the model learnt from some of this data. `mistakes` are the worst
+    first. A detector's precision, recall and confusion are of the boxes that reach `min_score`.
     """
 
     headline: str
@@ -47,6 +57,7 @@ class Evaluation(Record):
     classes: tuple[str, ...]
     confusion: list[list[int]]
     per_class: dict[str, dict[str, float | None]] = Field(default_factory=dict)
+    min_score: float | None = Field(None, exclude_if=lambda score: score is None)
     recordings: int
     simulated: bool
     seen: bool
@@ -57,13 +68,27 @@ class Evaluation(Record):
         names = dict.fromkeys((self.headline, *self.scores))
         return [(in_words(n), as_text(self.scores[n]), as_text(self.chance[n])) for n in names]
 
+    @property
+    def has_chance(self) -> bool:
+        return any(level is not None for level in self.chance.values())
+
+    @property
+    def rules(self) -> str:
+        """What a detector's scores count."""
+        if self.min_score is None:
+            return ""
+        return (
+            "A hit has an intersection over union of 0.5. Precision, recall and confusion count "
+            f"boxes from a score of {self.min_score:.3g}."
+        )
+
     def to_json(self) -> dict[str, object]:
         """With the scores at the top level."""
         return {**self.scores, **self.model_dump(mode="json", exclude={"scores"})}
 
 
 def in_words(score: str) -> str:
-    return score.replace("_", " ").capitalize()
+    return _WORDS.get(score) or score.replace("_", " ").capitalize()
 
 
 def as_text(score: float | None) -> str:
@@ -84,16 +109,18 @@ def evaluate(model: Model[Any], examples: Examples, progress: Progress = SILENT)
     classes = tuple(dict.fromkeys((*model.classes, *examples.classes)))
     if len(classes) > MAX_CLASSES:
         raise InputError(f"The model and the data have more than {MAX_CLASSES} classes in all.")
-    found = _SCORERS[task](model, Examples(examples.items, classes), progress)
-    counts, first = found.counts, int(found.counts.background)
+    found = _score(model, Examples(examples.items, classes), progress)
     worst = heapq.nlargest(MAX_MISTAKES, found.mistakes, key=lambda pair: pair[0])
+    counts, first = found.counts, int(task == "event")
+    scores = known({**counts.named(), **found.scores})
     return Evaluation(
         headline=found.headline,
-        scores=known({**counts.named(), **found.scores}),
-        chance=known({**counts.chance(), **found.chance}),
+        scores=scores,
+        chance=dict.fromkeys(scores) | known(found.chance),
         classes=("background",) * first + classes,
         confusion=counts.confusion.tolist(),
         per_class={name: known(counts.of_class(n)) for n, name in enumerate(classes, first)},
+        min_score=model.min_score if isinstance(model, BoxModel) else None,
         recordings=len({example.path for example in examples}),
         simulated=examples.sensor.simulated,
         seen=any(
@@ -111,10 +138,30 @@ class _Found:
     """`mistakes` come with how bad they are. `scores` are those that `counts` does not give."""
 
     headline: str
-    counts: Scores
+    counts: Scores | BoxTally
     mistakes: list[tuple[float, Mistake]]
     scores: Mapping[str, float] = field(default_factory=dict)
     chance: Mapping[str, float] = field(default_factory=dict)
+
+
+def _score(model: Model[Any], examples: Examples, progress: Progress) -> _Found:
+    if isinstance(model, BoxModel):
+        return _score_boxes(model, examples, progress)
+    if isinstance(model, EventModel):
+        return _score_events(model, examples, progress)
+    assert isinstance(model, RecordingModel)
+    return _score_recordings(model, examples, progress)
+
+
+def _score_boxes(model: BoxModel[Any], examples: Examples, progress: Progress) -> _Found:
+    """There is no chance level: what random boxes hit depends on how they are drawn."""
+    scorer = BoxScorer(model, examples.classes, MAX_MISTAKES)
+    mistakes: list[tuple[float, Mistake]] = []
+    for done, example in enumerate(examples):
+        part = progress.part(done / len(examples), (done + 1) / len(examples))
+        for wrong, t, words in scorer.add(example, part):
+            mistakes.append((wrong, Mistake(path=example.path, t=t, words=words)))
+    return _Found("mAP", scorer.tally, mistakes)
 
 
 def _score_events(model: EventModel[Any], examples: Examples, progress: Progress) -> _Found:
@@ -136,7 +183,8 @@ def _score_events(model: EventModel[Any], examples: Examples, progress: Progress
             mistakes.append((wrong, Mistake(path=example.path, t=t, words=words)))
     if not counts.any():
         raise InputError(f"The ranges to score in {examples.name} hold no events.")
-    return _Found("informedness", Scores(counts), mistakes, *map(volume_scores, volumes))
+    scores, (by_volume, by_chance) = Scores(counts), map(volume_scores, volumes)
+    return _Found("informedness", scores, mistakes, by_volume, scores.chance() | by_chance)
 
 
 def _score_recordings(model: RecordingModel[Any], examples: Examples, progress: Progress) -> _Found:
@@ -156,10 +204,4 @@ def _score_recordings(model: RecordingModel[Any], examples: Examples, progress: 
             middle = sum(example.spans[0]) // 2
             mistakes.append((float(margin), Mistake(path=example.path, t=middle, words=words)))
     counts = Scores(confusion(truth, predicted, len(names)), background=False)
-    return _Found("accuracy", counts, mistakes)
-
-
-_SCORERS: dict[Task, Callable[[Any, Examples, Progress], _Found]] = {
-    "event": _score_events,
-    "recording": _score_recordings,
-}
+    return _Found("accuracy", counts, mistakes, chance=counts.chance())

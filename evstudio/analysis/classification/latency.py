@@ -51,8 +51,8 @@ def accuracy_by_latency(
     """The accuracy from only the start of each example, at up to ten lengths."""
     if not isinstance(model, RecordingModel):
         raise InputError(
-            "Accuracy by latency needs a model of whole recordings. This one gives each event a "
-            "class as it comes."
+            "Accuracy by latency needs a model of whole recordings. This one finds objects as "
+            "events come."
         )
     lengths_us = _lengths_us(examples)
     ends = np.cumsum([0, *lengths_us]) / sum(lengths_us)

@@ -1,6 +1,5 @@
 """`evstudio predict`."""
 
-import csv
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 import typer
 
+from evstudio.analysis.asynchronous.layers import EngineName
 from evstudio.app.model_commands import ModelFile, recordings_at, warn_if_simulated, warn_of
 from evstudio.app.options import Json, Overwrite
 from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
@@ -15,10 +15,9 @@ from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import blame
 from evstudio.recordings.dataset import is_part_of
 from evstudio.recordings.safe_files import check_output, whole_file
-from evstudio.recordings.spreadsheets import as_text
 
 if TYPE_CHECKING:
-    from evstudio.analysis.classification.model import EventModel, RecordingModel
+    from evstudio.analysis.classification.model import BoxModel, EventModel, RecordingModel
 
 
 def command(
@@ -29,20 +28,30 @@ def command(
     out: Annotated[
         Path,
         typer.Option(
-            help="OUT.npy for one class number per event, OUT.csv for one class per file."
+            help="OUT.npy for one class number per event. OUT.csv for a detector's boxes, or for "
+            "one class per file."
         ),
     ],
+    engine: Annotated[
+        EngineName | None,
+        typer.Option(help="How a detector computes. Both give the same boxes. By default async."),
+    ] = None,
     json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Classify each event of a recording (0 is background), or whole recordings."""
-    from evstudio.analysis.classification import EventModel, RecordingModel, load_model
+    """Classify each event of a recording (0 is background) or whole recordings, or find boxes."""
+    from evstudio.analysis.classification import BoxModel, EventModel, RecordingModel, load_model
 
     if is_part_of(out, path) or (out.exists() and out.samefile(model)):
         raise InputError(f"{out} is an input: choose another name for the classes.")
     check_output(out, overwrite)
     trained = load_model(model)
-    if isinstance(trained, EventModel):
+    if isinstance(trained, BoxModel):
+        counts, simulated = _each_box(trained, path, out, overwrite, engine or "async")
+        unit, names = "boxes", list(trained.classes)
+    elif engine:
+        raise InputError(f"--engine is for detectors, and {model.name} gives classes, not boxes.")
+    elif isinstance(trained, EventModel):
         counts, simulated = _each_event(trained, path, out, overwrite)
         unit, names = (
             "events",
@@ -92,9 +101,22 @@ def _each_event(
     return counts.tolist(), recording.sensor.simulated
 
 
+def _each_box(
+    model: BoxModel[Any], path: Path, out: Path, overwrite: bool, engine: EngineName
+) -> tuple[list[int], bool]:
+    from evstudio.analysis.classification.box_table import write_boxes
+
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"{out.name} must end in .csv: this model gives boxes.")
+    with opened(path) as recording, progress_bar("Detecting") as progress:
+        steps = model.predict_steps(recording, progress, engine)
+        return write_boxes(out, steps, model.classes, overwrite), recording.sensor.simulated
+
+
 def _each_recording(
     model: RecordingModel[Any], path: Path, out: Path, overwrite: bool
 ) -> tuple[list[int], bool]:
+    from evstudio.analysis.classification.class_table import write_class_table
     from evstudio.recordings.opening import open_recording
 
     if out.suffix.lower() != ".csv":
@@ -109,13 +131,7 @@ def _each_recording(
             notes += recording.warnings if recording.count else [f"{name} holds no events."]
             simulated |= recording.sensor.simulated
     rows = [("file", "class"), *classes.items()]
-    # Excel needs the mark to read other letters, but to a script it is part of the first header.
-    encoding = "ascii" if all("".join(row).isascii() for row in rows) else "utf-8-sig"
-    with (
-        whole_file(out, overwrite) as draft,
-        draft.open("w", encoding=encoding, errors="replace", newline="") as table,
-    ):
-        csv.writer(table).writerows(map(as_text, row) for row in rows)
+    write_class_table(out, rows, (*classes, *classes.values()), overwrite)
     warn_of(notes)
     counts = Counter(classes.values())
     return [counts[name] for name in model.classes], simulated

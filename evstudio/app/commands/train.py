@@ -38,7 +38,7 @@ def command(
     json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train a classifier of events or of whole recordings, and score it."""
+    """Train a detector, or a classifier of events or of whole recordings, and score it."""
     from evstudio.analysis.classification import cross_validate, read_dataset, read_recipe, run
     from evstudio.analysis.classification.recipe_files import with_fields
     from evstudio.analysis.classification.table import DEFAULTS, METHODS

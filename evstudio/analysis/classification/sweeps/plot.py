@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
+from evstudio.analysis.classification.evaluation import in_words
 from evstudio.analysis.classification.recipe import Recipe
 from evstudio.analysis.classification.sweeps.plan import Sweep, essence, typed
 from evstudio.analysis.classification.sweeps.point import Point, mean_of_known
@@ -36,7 +37,7 @@ def sweep_figure(plan: Sweep, scored: Mapping[str, Point], headline: str, how: s
     if (chance := mean_of_known(point.chance for point in scored.values())) is not None:
         span = (-0.5, len(values) - 0.5) if bars else (min(numbers), max(numbers))
         series.append(Series("Chance", span, (chance, chance), style="guide", dashed=True))
-    score = headline.replace("_", " ").capitalize()
+    score = in_words(headline)
     categories = list(map(str, values)) if bars else []
     log_x = not bars and _go_by_factors(numbers)
     plot = Plot("", _label(plan.recipe, first), score, series, categories, log_x)
