@@ -8,6 +8,7 @@ from evstudio.analysis.classification.pipeline.recipe import PipelineRecipe
 from evstudio.analysis.classification.recipe import Recipe, Task
 from evstudio.analysis.classification.rings.recipe import RingsRecipe
 from evstudio.analysis.classification.whole.recipes import CountsRecipe, KnnRecipe
+from evstudio.analysis.classification.yole.recipe import FcYoleRecipe, YoleRecipe
 from evstudio.analysis.networks.recipe import NetworkRecipe
 from evstudio.jobs.errors import InputError
 
@@ -27,13 +28,18 @@ class Method:
     model: str
 
     def model_class(self) -> type[Model[Any]]:
-        try:
-            found: type[Model[Any]] = pkgutil.resolve_name(f"evstudio.analysis.{self.model}")
-        except ModuleNotFoundError as error:
-            if error.name not in _DEEP:
-                raise
-            raise InputError('Networks need PyTorch: pip install "evstudio[deep]"') from error
+        found: type[Model[Any]] = imported(self.model)
         return found
+
+
+def imported(name: str) -> Any:
+    """`module:name` below `evstudio.analysis`. It says what to install if that needs torch."""
+    try:
+        return pkgutil.resolve_name(f"evstudio.analysis.{name}")
+    except ModuleNotFoundError as error:
+        if error.name not in _DEEP:
+            raise
+        raise InputError('Networks need PyTorch: pip install "evstudio[deep]"') from error
 
 
 METHODS = {
@@ -46,6 +52,8 @@ METHODS = {
         ),
         Method("Nearest neighbours", "recording", KnnRecipe, "classification.whole.knn:KnnModel"),
         Method("Neural network", "recording", NetworkRecipe, "networks.model:NetworkModel"),
+        Method("fcYOLE", "event", FcYoleRecipe, "classification.yole.model:YoleModel"),
+        Method("YOLE", "event", YoleRecipe, "classification.yole.model:YoleModel"),
     )
 }
 

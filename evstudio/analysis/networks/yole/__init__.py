@@ -1,0 +1,1 @@
+"""Training YOLE and fcYOLE (Cannici 3.4)."""

@@ -1,0 +1,88 @@
+"""From labelled recordings to a detector's arrays."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evstudio.analysis.classification.examples import Examples
+from evstudio.analysis.classification.training import Arrays, Training
+from evstudio.analysis.classification.yole.plan import REGION, Plan
+from evstudio.analysis.classification.yole.recipe import CROPS_PER_EPOCH, FcYoleRecipe, YoleRecipe
+from evstudio.analysis.networks.apart import fit_apart
+from evstudio.analysis.networks.checkpoints import Checkpoint
+from evstudio.analysis.networks.descent import Step, choose_device, descend, seeded
+from evstudio.analysis.networks.weights import loaded
+from evstudio.analysis.networks.yole.crops import Cropper
+from evstudio.analysis.networks.yole.loss import targets_of, yolo_loss
+from evstudio.analysis.networks.yole.moments import round_classes, with_places
+from evstudio.analysis.networks.yole.network import Detector
+from evstudio.analysis.networks.yole.pictures import pictures_of
+from evstudio.analysis.networks.yole.scales import filled_in
+from evstudio.jobs.errors import InputError
+
+CROP = 64
+"""Cells along a crop."""
+WHOLE_FROM = 0.75
+"""The share of the steps after which YOLE trains on whole pictures, with its dense layers."""
+
+
+def train(
+    examples: Examples, recipe: FcYoleRecipe, training: Training
+) -> tuple[Plan, tuple[str, ...], Arrays]:
+    """With the classes that it has learnt."""
+    if isinstance(recipe, YoleRecipe):
+        examples.check_one_size()
+    if any(each.labels.periods for each in examples):
+        training.note("Periods have no place in the picture: their time is left out.")
+    examples = with_places(examples)
+    recipe = filled_in(recipe, examples, training.progress.part(0, 0.01, "Measuring the objects"))
+    plan = Plan(recipe, len(examples.classes), examples.sensor)
+    plan.check_memory()
+    weights = fit_apart(fit, examples, recipe, training.part(0.01, 1))
+    arrays = loaded(partial(Detector, plan), weights).folded()
+    return plan, examples.classes, {**arrays, "round": np.array(round_classes(examples))}
+
+
+def fit(
+    examples: Examples,
+    recipe: FcYoleRecipe,
+    training: Training = Training(),
+    checkpoint: Checkpoint | None = None,
+) -> Detector:
+    """In this process, by a recipe that is filled in."""
+    plan, device = Plan(recipe, len(examples.classes), examples.sensor), choose_device(recipe)
+    cropper = _cropper(examples, recipe, training.part(0, 0.05, "Making surfaces"))
+    with seeded(recipe.seed):
+        network = Detector(plan).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def objective(step: Step) -> tuple[Tensor, dict[str, Tensor]]:
+        whole = isinstance(recipe, YoleRecipe) and (step.done >= WHOLE_FROM or not recipe.shortcut)
+        rows, columns = (REGION * side for side in plan.output[1:]) if whole else (CROP, CROP)
+        count = max(round(recipe.batch_size * CROP**2 / (rows * columns)), 1)
+        rng = np.random.default_rng([recipe.seed, step.number])
+        crops = [cropper.crop((rows, columns), rng) for _ in range(count)]
+        surfaces = torch.from_numpy(np.stack([crop.cells for crop in crops])).to(device)
+        targets = torch.from_numpy(np.stack([targets_of(crop) for crop in crops])).to(device)
+        output = (network if whole else network.body)(surfaces.permute(0, 3, 1, 2))
+        sums = yolo_loss(output, targets, recipe.boxes)
+        parts = {name: each * CROP**2 / (count * rows * columns) for name, each in sums.items()}
+        loss = torch.stack(list(parts.values())).sum()
+        return loss, {"Loss": loss, **parts}
+
+    descend(network, objective, CROPS_PER_EPOCH, recipe, training.part(0.05, 1), checkpoint)
+    return network.cpu().eval()  # type: ignore[no-any-return]
+
+
+def _cropper(examples: Examples, recipe: FcYoleRecipe, training: Training) -> Cropper:
+    pictures = pictures_of(examples, recipe, training.progress)
+    turns = all(round_classes(examples))
+    cropper = Cropper(pictures, recipe.surface.ceiling, bool(recipe.flips), turns)
+    for number, name in enumerate(examples.classes):
+        if number not in cropper.by_class:
+            raise InputError(
+                f'Objects of the class "{name}" give hardly any events in the complete ranges of '
+                f"{examples.name}. Mark a range complete in which one moves, or remove its tracks."
+            )
+    return cropper
