@@ -1,40 +1,81 @@
 """A stack of layers on the leaky surface, brought up to date step by step."""
 
+import operator
+from typing import get_args
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.layers import Conv, EngineName, Stack
+from evstudio.analysis.asynchronous.layers import EngineName, Stack
+from evstudio.analysis.asynchronous.layout import Layout
 from evstudio.analysis.asynchronous.leaky import LeakyLayer
+from evstudio.analysis.asynchronous.schedule import advance
 from evstudio.analysis.asynchronous.surface import Surface
+from evstudio.analysis.asynchronous.tiles import recompute
+from evstudio.jobs.errors import InputError
+from evstudio.jobs.kernels import CORES, shares, side_by_side
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 
+_MAX_TAUS = 2
+"""The origin of time moves up once it lies this far back, since float32 counts from it."""
+
 
 class Engine:
+    """Follows one stream. "dense" recomputes every cell at every step, and "async" what it must."""
+
     def __init__(
         self, stack: Stack, surface: Surface, sensor: Sensor, name: EngineName = "async"
     ) -> None:
-        self._stack, self._sensor, self._leaky = stack, sensor, LeakyLayer(surface, sensor)
+        if name not in get_args(EngineName):
+            raise InputError(f"{name} is not an engine: use {' or '.join(get_args(EngineName))}.")
+        self._leaky = LeakyLayer(surface, sensor)
+        self._surface, self._sensor, self._dense = surface, sensor, name == "dense"
+        self._layout = Layout(stack, surface.shape(sensor), CORES)
+        self._shape = self._layout.stages[["channels", "rows", "columns"]][-1].item()
+        self._origin: int | None = None
+        self._t = 0
 
     def step(self, events: Events, t: int) -> NDArray[np.float32]:
         """The last layer's output at `t`, after these events, at [channel, row, column]."""
-        values = self._leaky.add(events).at(t)
-        for layer in self._stack:
-            down, across = layer.stride
-            if isinstance(layer, Conv):
-                padded = np.pad(values, [(0, 0), *((side, side) for side in layer.padding)])
-                windows = sliding_window_view(padded, layer.weights.shape[2:], (1, 2))
-                sums = np.tensordot(
-                    layer.weights, windows[:, ::down, ::across], ((1, 2, 3), (0, 3, 4))
-                )
-                sums += layer.bias[:, None, None]
-                values = np.where(sums < 0, sums * np.float32(layer.slope), sums)
-            else:
-                windows = sliding_window_view(values, layer.size, (1, 2))
-                values = windows[:, ::down, ::across].max((3, 4))
-        return values
+        t = operator.index(t)
+        self._leaky.admit(events, t)
+        if self._origin is None or t - self._origin > _MAX_TAUS * self._surface.tau_us:
+            self._origin = t
+        now, later = (t - self._origin) / self._surface.tau_us, t > self._t
+        clock, self._t = (t, now, later, later and t == self._origin), t
+
+        layout, output = self._layout, np.empty(self._shape, np.float32)
+        state = layout.memory, layout.pairs, layout.stages, self._leaky.cells
+        step = (events.t, events.x, events.y, events.p), clock, self._dense, layout.scratch[0]
+        first = 0
+        while index := advance(*state, *step, first, output):
+            self._share(index, np.float32(now))
+            first = index + 1
+        return output
+
+    def _share(self, index: int, now: np.float32) -> None:
+        layout = self._layout
+        state = layout.memory, layout.pairs, layout.stages, index
+        parts = shares(*layout.stages[["count", "least_shared"]][index].item())
+        jobs = [(part.start, part.stop, layout.scratch[i]) for i, part in enumerate(parts)]
+        side_by_side(lambda job: recompute(*state, *job, now), jobs)
 
     def recomputed(self) -> NDArray[np.float32]:
-        """For each pixel, the share of the layers that the last step redid there."""
-        return np.ones(self._sensor.shape, np.float32)
+        """For each pixel, the share of the layers that the last step redid there.
+
+        A pixel belongs to the tile whose input is centred nearest to it.
+        """
+        layout, shrink = self._layout, self._surface.shrink
+        places = [np.arange(side) // shrink + 0.0 for side in self._sensor.shape]
+        layers = np.zeros(self._sensor.shape, np.float32)
+        for part, stage in zip(layout.parts, layout.stages[1:].view(np.recarray), strict=True):
+            done = np.zeros((stage.tile_rows, stage.tile_columns), np.float32)
+            done[*layout.pairs[stage.listed : stage.listed + stage.count].T] = 1 + part.pooled
+            for axis in (1, 0):
+                span, step = part.window(axis)
+                tiles = (places[axis] + part.padding[axis] - (span - 1) / 2) / step
+                done = done.take(np.floor(tiles + 0.5).astype(np.intp), axis, mode="clip")
+                places[axis] = tiles * stage.side + (stage.side - 1) / 2
+            layers += done
+        return layers / max(sum(1 + part.pooled for part in layout.parts), 1)

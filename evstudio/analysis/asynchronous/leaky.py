@@ -1,5 +1,6 @@
 """The leaky surface layer (Cannici 3.3.1). A cell is brought up to date only when it fires."""
 
+import math
 import operator
 from typing import Self
 
@@ -13,7 +14,7 @@ from evstudio.analysis.representations.memory import leaked, read_levels
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import leaf_kernel
 from evstudio.recordings.events import Events
-from evstudio.recordings.sensor import Sensor
+from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
 
 type Cells = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64], int, float, float]
 """Levels and the times at which they held, at [plane, row, column]. Then the plane of an event at
@@ -24,11 +25,15 @@ class LeakyLayer:
     """How the stream is cut into chunks changes no bit of the result."""
 
     def __init__(self, surface: Surface, sensor: Sensor) -> None:
-        check_positive(tau_us=surface.tau_us, shrink=surface.shrink)
+        check_positive(tau_us=surface.tau_us)
+        if surface.shrink not in range(1, MAX_SIDE_PX + 1):
+            raise InputError(
+                f"shrink must be a whole number from 1 to {MAX_SIDE_PX}, not {surface.shrink}."
+            )
         if not surface.ceiling > 0:
             raise InputError(f"ceiling must be greater than 0, not {surface.ceiling}.")
         shape = surface.shape(sensor)
-        check_size("The surface", shape)
+        check_size("The surface", 4 * math.prod(shape))
         self._sensor = sensor
         self._reached: int | None = None
         planes = np.zeros((2, 2, 2), np.int64)
@@ -79,6 +84,12 @@ class LeakyLayer:
 
 
 @leaf_kernel
+def cell_of(x: np.uint16, y: np.uint16, shrink: int) -> tuple[np.uint32, np.uint32]:
+    """Row and column. Unsigned 32-bit division is several times faster than numba's usual one."""
+    return np.uint32(y) // np.uint32(shrink), np.uint32(x) // np.uint32(shrink)
+
+
+@leaf_kernel
 def integrate(
     t: NDArray[np.int64],
     x: NDArray[np.uint16],
@@ -87,9 +98,8 @@ def integrate(
     cells: Cells,
 ) -> None:
     levels, times, planes, shrink, leak, ceiling = cells
-    side = np.uint32(shrink)  # Unsigned 32-bit division is several times faster.
     for i in range(len(t)):
-        plane = planes[y[i] & 1, x[i] & 1, np.int64(p[i])]
-        cell = plane, np.uint32(y[i]) // side, np.uint32(x[i]) // side
+        row, column = cell_of(x[i], y[i], shrink)
+        cell = planes[y[i] & 1, x[i] & 1, np.int64(p[i])], row, column
         levels[cell] = min(leaked(levels[cell], (t[i] - times[cell]) * leak, True) + 1, ceiling)
         times[cell] = t[i]
