@@ -5,4 +5,6 @@ from .matching import simulate_matched as simulate_matched
 from .pixel_model import PixelModel as PixelModel
 from .plan import Simulation as Simulation
 from .sensor_model import SensorModel as SensorModel
+from .shifted.composing import compose as compose
+from .shifted.settings import Composition as Composition
 from .video import events_from_frames as events_from_frames

@@ -6,16 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evstudio.app.model_commands import warn_of
 from evstudio.app.options import Json, Scheduler, spread_parameters
 from evstudio.app.terminal import print_json, print_table, progress_bar
+from evstudio.jobs.errors import InputError
 from evstudio.simulation.pixel_model import PixelModel
 from evstudio.simulation.plan import Simulation
 from evstudio.simulation.scenes.table import SCENES
+from evstudio.simulation.shifted.settings import USUAL_SIZE, Composition, Samples
 
 if TYPE_CHECKING:
     from evstudio.simulation.matching import Match
 
-SOURCES = f"A video, an image, a folder of images, or a scene: {', '.join(SCENES)}."
+SOURCES = (
+    "A video, an image, a folder of images, a folder of recordings by class, or a scene: "
+    f"{', '.join(SCENES)}."
+)
+_ALSO_COMPOSE = {"seed", "size", "test"}
 
 
 @spread_parameters
@@ -23,6 +30,7 @@ def command(
     source: Annotated[str, typer.Argument(help=SOURCES)],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     plan: Simulation,
+    samples: Samples,
     model: PixelModel,
     match: Annotated[
         Path | None,
@@ -34,7 +42,17 @@ def command(
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Turn a scene, a video or images into a dataset of simulated recordings."""
+    """Turn a scene, a video or images into a dataset, or compose one for detection."""
+    if samples != Samples() or _holds_only_recordings(source):
+        changed = (each.model_dump(exclude_defaults=True) for each in (plan, model))
+        idle = [name for fields in changed for name in fields if name not in _ALSO_COMPOSE]
+        if idle or match:
+            option = (*idle, "match")[0].replace("_", "-")
+            raise InputError(f"--{option} plays no part in composing recordings. See --samples.")
+        shared = {"seed": plan.seed, "size": plan.size or USUAL_SIZE, "test": plan.test or None}
+        _compose(source, out, Composition(**dict(samples) | shared), scheduler, json)
+        return
+
     from evstudio.simulation.datasets import simulate
     from evstudio.simulation.matching import simulate_matched
 
@@ -54,6 +72,27 @@ def command(
             _print_rates(found)
         noun = "take" if len(takes) == 1 else "takes"
         print(f"Wrote {len(takes):,} simulated {noun} with {events:,} events to {out}")
+
+
+def _holds_only_recordings(source: str) -> bool:
+    from evstudio.recordings.dataset import find_recordings
+    from evstudio.simulation.pictures import find_images
+
+    if not source or source in SCENES or not (folder := Path(source)).is_dir():
+        return False
+    return not any(find_images(folder)) and any(find_recordings(folder))
+
+
+def _compose(source: str, out: Path, plan: Composition, scheduler: str | None, json: bool) -> None:
+    from evstudio.simulation.shifted.composing import compose
+
+    with progress_bar("Composing") as progress:
+        made = compose(source, out, plan, progress, scheduler)
+    warn_of(made.notes)
+    if json:
+        print_json({"out": str(out), **asdict(made)})
+    else:
+        print(f"{made.summary}\nWrote {made.events:,} events to {out}")
 
 
 def _print_rates(found: Match) -> None:

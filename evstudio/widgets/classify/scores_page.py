@@ -83,8 +83,10 @@ class ScoresPage(QFrame):
             evaluation = scored.evaluation
             self._title.setText(headline(evaluation))
             notes = [f"Scored on {scored.test}.", *[SEEN] * evaluation.seen]
-            self._about.setText(" ".join(notes + ["The data is simulated."] * evaluation.simulated))
-            self.scores.fill(evaluation.rows())
+            notes += [*["The data is simulated."] * evaluation.simulated, evaluation.rules]
+            self._about.setText(" ".join(filter(None, notes)))
+            self.scores.setColumnHidden(2, not evaluation.has_chance)
+            self.scores.fill([*evaluation.rows(), *_average_precisions(evaluation)])
             self.mistakes.fill((each.path.name, each.words) for each in evaluation.mistakes)
             self._show_confusion(evaluation)
 
@@ -118,6 +120,12 @@ class ScoresPage(QFrame):
             arrive()
         else:
             bench.opener.open(mistake.path, arrive)
+
+
+def _average_precisions(evaluation: Evaluation) -> list[tuple[str, str, str]]:
+    """A detector's, by class."""
+    classes = evaluation.per_class.items()
+    return [(f"AP of {name}", as_text(own["AP"]), "") for name, own in classes if "AP" in own]
 
 
 def headline(evaluation: Evaluation) -> str:

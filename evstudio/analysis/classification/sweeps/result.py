@@ -65,16 +65,17 @@ class SweepResult:
         """A row for each point that is done. A field that plays no part in it is empty."""
         names = [name for _, point in sorted(self.points.items()) for name in point.scores]
         names = list(dict.fromkeys([self.headline, *names]))
+        has_chance = any(point.chance is not None for point in self.points.values())
         rows = []
         for place in sorted({*self.points, *self.failures}):
             row = self._cells(self.recipes[place])
             if point := self.points.get(place):
-                row += [*map(point.mean, names), point.chance]
+                row += [*map(point.mean, names), *[point.chance] * has_chance]
             else:
-                row += [None] * (len(names) + 1)
+                row += [None] * (len(names) + has_chance)
             rows.append(row + [self.failures.get(place)] * bool(self.failures))
-        headers = [*self.plan.vary, *names, "chance", *["problem"] * bool(self.failures)]
-        return Table("Sweep", headers, rows)
+        extras = ["chance"] * has_chance + ["problem"] * bool(self.failures)
+        return Table("Sweep", [*self.plan.vary, *names, *extras], rows)
 
     @cached_property
     def figure(self) -> Figure:
