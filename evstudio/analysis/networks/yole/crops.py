@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.networks.yole.pictures import LEVELS, Picture
 from evstudio.analysis.networks.yole.scales import typical
+from evstudio.jobs.kernels import leaf_kernel
+
+type Floats = NDArray[np.float64]
 
 ON_OBJECTS = 0.6
 """The share of the crops that are cut around an object."""
@@ -29,7 +32,7 @@ class Crop:
     """As a `Picture`, with the ceiling at 1. Nothing is to be learnt where an object is `faint`."""
 
     cells: NDArray[np.float32]
-    objects: NDArray[np.float64]
+    objects: Floats
     faint: NDArray[np.bool_]
 
 
@@ -43,6 +46,7 @@ class Cropper:
         every = np.concatenate(levels)
         least = FAINT * typical(every) if every.any() else math.inf
         self._faint = [each < least for each in levels]
+        self._shown = [_in_view(each.objects, each.cells.shape[1::-1]) for each in pictures]
         self.by_class: dict[int, list[tuple[int, int]]] = {}
         """The objects that can be seen: a picture's place, and a row of its objects."""
         for place, picture in enumerate(pictures):
@@ -51,44 +55,40 @@ class Cropper:
 
     def crop(self, shape: tuple[int, int], rng: np.random.Generator) -> Crop:
         """Of these rows and columns."""
-        parts = [self._cut(shape, rng) for _ in range(1 + (rng.random() < PASTED))]
-        cells = parts[0].cells
-        for part in parts[1:]:
-            cells += part.cells
+        cells = np.zeros((*shape, self._pictures[0].cells.shape[2]), np.float32)
         strays = rng.integers(cells.size, size=int(MAX_NOISE * rng.random() ** 2 * cells.size))
-        cells.reshape(-1)[strays] += self._event * rng.random(len(strays), np.float32)
-        return Crop(
-            np.minimum(cells, 1, out=cells),
-            np.concatenate([part.objects for part in parts]),
-            np.concatenate([part.faint for part in parts]),
-        )
+        cells.reshape(-1)[strays] = self._event * rng.random(len(strays), np.float32)
+        laid = [self._lay_on(cells, rng) for _ in range(1 + (rng.random() < PASTED))]
+        objects, faint = map(np.concatenate, zip(*laid, strict=True))
+        return Crop(cells, objects, faint)
 
-    def _cut(self, shape: tuple[int, int], rng: np.random.Generator) -> Crop:
-        size = np.array(shape[::-1])
+    def _lay_on(
+        self, cells: NDArray[np.float32], rng: np.random.Generator
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """Add a part of a picture. Gives its objects, and which are faint."""
+        size = np.array(cells.shape[1::-1])
         place, middle = self._spot(size, rng)
-        picture, zoom = self._pictures[place], ZOOM ** rng.uniform(-1, 1)
-        turn = self._turn(rng)
-        cells = _resampled(picture.cells, shape, middle, turn.T / zoom)
-        cells *= np.float32(GAIN ** rng.uniform(-1, 1) / LEVELS)
+        picture, turn = self._pictures[place], self._turn(rng)
+        zoom, gain = np.power((ZOOM, GAIN), rng.uniform(-1, 1, 2))
+        add_resampled(picture.cells, middle, turn / zoom, gain / LEVELS, cells)
         objects = picture.objects.copy()
-        objects[:, :2] = (objects[:, :2] - middle) @ (zoom * turn).T + size / 2
+        objects[:, :2] = (objects[:, :2] - middle) @ turn * zoom + size / 2
         objects[:, 2:4] *= zoom
-        shown = _in_view(objects, size) * _in_view(picture.objects, picture.cells.shape[1::-1])
-        kept = shown >= LEAST_IN_VIEW
-        return Crop(cells, objects[kept], self._faint[place][kept])
+        kept = _in_view(objects, size) * self._shown[place] >= LEAST_IN_VIEW
+        return objects[kept], self._faint[place][kept]
 
-    def _spot(
-        self, size: NDArray[np.int64], rng: np.random.Generator
-    ) -> tuple[int, NDArray[np.float64]]:
+    def _spot(self, size: NDArray[np.int64], rng: np.random.Generator) -> tuple[int, Floats]:
         """A picture, and the point of it that comes to the crop's middle. Classes take turns."""
         if rng.random() < ON_OBJECTS:
             objects = self.by_class[int(rng.integers(len(self.by_class)))]
             place, row = objects[rng.integers(len(objects))]
             return place, self._pictures[place].objects[row, :2] + size * rng.uniform(-0.5, 0.5, 2)
         place = int(rng.integers(len(self._pictures)))
-        return place, self._pictures[place].cells.shape[1::-1] * rng.random(2)
+        whole = np.array(self._pictures[place].cells.shape[1::-1])
+        margin = np.minimum(size, whole) / 4  # Little is to be learnt from beyond the picture.
+        return place, rng.uniform(margin, whole - margin)
 
-    def _turn(self, rng: np.random.Generator) -> NDArray[np.float64]:
+    def _turn(self, rng: np.random.Generator) -> Floats:
         if not self._flips:
             return np.eye(2)
         angle = rng.uniform(0, 2 * math.pi) if self._turns else 0
@@ -96,27 +96,27 @@ class Cropper:
         return np.multiply([[cos, -sin], [sin, cos]], 2.0 * rng.integers(2, size=2) - 1)
 
 
-def _resampled(
-    cells: NDArray[np.uint8],
-    shape: tuple[int, int],
-    middle: NDArray[np.float64],
-    back: NDArray[np.float64],
-) -> NDArray[np.float32]:
-    """From the nearest cells, as blending would smooth the noise that a real surface has."""
-    down, across = (np.arange(side) + 0.5 - side / 2 for side in shape)
-    x, y = (
-        np.floor((centre + by_down * down)[:, None] + by_across * across).astype(np.intp)
-        for centre, (by_across, by_down) in zip(middle, back, strict=True)
-    )
-    rows, columns, planes = cells.shape
-    taken = cells.reshape(-1, planes).take(y * columns + x, axis=0, mode="clip")
-    taken[(x < 0) | (x >= columns) | (y < 0) | (y >= rows)] = 0
-    return np.asarray(taken, np.float32)
+@leaf_kernel
+def add_resampled(
+    picture: NDArray[np.uint8], middle: Floats, back: Floats, gain: float, crop: NDArray[np.float32]
+) -> None:
+    """crop[p] += gain · picture[middle + back · (p − the crop's middle)], up to 1.
+
+    From the nearest cell, as blending would smooth the noise that a real surface has.
+    """
+    rows, columns, planes = crop.shape
+    for row in range(rows):
+        for column in range(columns):
+            across, down = column + 0.5 - columns / 2, row + 0.5 - rows / 2
+            x = middle[0] + back[0, 0] * across + back[0, 1] * down
+            y = middle[1] + back[1, 0] * across + back[1, 1] * down
+            if 0 <= y < picture.shape[0] and 0 <= x < picture.shape[1]:
+                for plane in range(planes):
+                    level = crop[row, column, plane] + gain * picture[int(y), int(x), plane]
+                    crop[row, column, plane] = min(level, 1)
 
 
-def _in_view(
-    objects: NDArray[np.float64], size: Sequence[int] | NDArray[np.int64]
-) -> NDArray[np.float64]:
+def _in_view(objects: Floats, size: Sequence[int] | NDArray[np.int64]) -> Floats:
     """The share of each box that lies in a picture of this width and height."""
     centres, sides = objects[:, :2], objects[:, 2:4]
     inside = (centres + sides / 2).clip(0, size) - (centres - sides / 2).clip(0, size)

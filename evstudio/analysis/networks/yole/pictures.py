@@ -34,7 +34,7 @@ class Picture:
 def pictures_of(examples: Examples, recipe: FcYoleRecipe, progress: Progress) -> list[Picture]:
     """However much data there is, they take about `MAX_BYTES` at most."""
     most = min(MAX_BYTES // math.prod(recipe.surface.shape(examples.sensor)), MAX_PICTURES)
-    moments = moments_of(examples, most, max(recipe.memory_us // 16, 1), plain_share=0.5)
+    moments = moments_of(examples, most, max(recipe.memory_us // 32, 1), plain_share=0.5)
     total, pictures = sum(map(len, moments.values())), list[Picture]()
     for place, times in moments.items():
         example = examples.items[place]
