@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 import shiboken6
 
+import evstudio
+from evstudio.recordings.label_file import LabelFile
 from evstudio.simulation.discs import write_sample
 from tests.user import User
 
@@ -25,6 +27,15 @@ def simulated_once(tmp_path_factory):
 def simulated(simulated_once, tmp_path):
     """A second of simulated colour events, with no labels."""
     return Path(shutil.copy(simulated_once[0], tmp_path))
+
+
+@pytest.fixture
+def labelled(simulated_once, simulated):
+    with evstudio.open(simulated) as recording:
+        file = LabelFile(recording)
+        file.read()
+        file.save(simulated_once[1])
+    return simulated
 
 
 @pytest.fixture

@@ -7,23 +7,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
 
-import evstudio
 from evstudio.analysis import classification
 from evstudio.analysis.classification.runs import list_runs
 from evstudio.analysis.palette import DARK
-from evstudio.recordings.label_file import LabelFile
 from evstudio.recordings.sensor import Sensor
 from tests.samples import random_events, saved
 from tests.user import count_like, field, pixels
-
-
-@pytest.fixture
-def labelled(simulated_once, simulated):
-    with evstudio.open(simulated) as recording:
-        file = LabelFile(recording)
-        file.read()
-        file.save(simulated_once[1])
-    return simulated
 
 
 @pytest.fixture

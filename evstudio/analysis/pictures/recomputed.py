@@ -6,7 +6,7 @@ from evstudio.analysis.pictures.layers import Layer, nonzero, pixels_of
 from evstudio.analysis.pictures.looks import Moment
 from evstudio.jobs.errors import InputError
 
-_STRONGEST = 0.7
+_STRONGEST = 0.45
 
 
 def recomputed_layer(moment: Moment) -> Layer:

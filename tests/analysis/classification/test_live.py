@@ -6,7 +6,7 @@ import pytest
 import evstudio
 from evstudio.analysis import classification
 from evstudio.analysis.classification import verdicts
-from evstudio.analysis.classification.live import CATCH_UP_US, LiveModel
+from evstudio.analysis.classification.live import CATCH_UP_US, KEPT_US, LiveModel
 from evstudio.analysis.selection import Classes
 from evstudio.devices.live import Live
 from evstudio.recordings.events import Events
@@ -14,6 +14,7 @@ from evstudio.recordings.labels import Labels, Period
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch
 from evstudio.simulation.discs import write_sample
+from tests.analysis.classification.test_box_scoring import around_events, corners
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,29 @@ def test_a_model_that_falls_behind_skips_and_says_so(trained):
     assert running.events(None, 300_000) == events.between(300_000 - CATCH_UP_US, 300_000)
     assert status.skipped_share == pytest.approx(1 - CATCH_UP_US / 300_000)
     assert status.facts()["Skipped"] == "83% of the time"
+
+
+def test_a_detector_counts_live_what_it_counts_in_the_file_and_forgets_the_old(tmp_path):
+    times = np.r_[0:9_500_000:1000]
+    unseen = np.repeat((times > 300_000) & (times < 3_000_000), 2)
+    with evstudio.open(corners(tmp_path / "two.aedat4", times, unseen)) as recording:
+        model, events = around_events("fruit"), recording.events()
+        assert len(classification.find_objects(model, recording)) == 2
+    running, status = run_live(model, events, 70_000)
+    assert status.objects == {"fruit": 2}
+    assert status.facts()["Counted"] == "2 fruit"
+    (track,) = running.found.tracks
+    assert track.span[0] >= running.now - KEPT_US
+    box = track.at(running.now)
+    assert (box.x, box.y, box.w, box.h) == (4.5, 4.5, 10, 10)
+    assert running.events(running.now - 100_000).classes.all()
+
+
+def test_a_detector_that_skips_keeps_hold_of_its_object(tmp_path):
+    with evstudio.open(corners(tmp_path / "one.aedat4", np.r_[0:3_000_000:1000])) as recording:
+        _, status = run_live(around_events("fruit"), recording.events(), 300_000)
+    assert status.skipped_share > 0.8
+    assert status.objects == {"fruit": 1}
 
 
 def test_verdicts_match_classes_by_name_and_respect_complete_ranges():
