@@ -17,8 +17,8 @@ from evstudio.jobs.kernels import CORES, shares, side_by_side
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 
-_MAX_TAUS = 2
-"""The origin of time moves up once it lies this far back, since float32 counts from it."""
+_ERA_TAUS = 2
+"""The origin of time moves up in steps of so many τ, since float32 counts from it."""
 
 
 class Engine:
@@ -33,17 +33,20 @@ class Engine:
         self._surface, self._sensor, self._dense = surface, sensor, name == "dense"
         self._layout = Layout(stack, surface.shape(sensor), CORES)
         self._shape = self._layout.stages[["channels", "rows", "columns"]][-1].item()
-        self._origin: int | None = None
-        self._t = 0
+        self._first_t: int | None = None
+        self._t, self._era = 0, 0.0
 
     def step(self, events: Events, t: int) -> NDArray[np.float32]:
         """The last layer's output at `t`, after these events, at [channel, row, column]."""
         t = operator.index(t)
         self._leaky.admit(events, t)
-        if self._origin is None or t - self._origin > _MAX_TAUS * self._surface.tau_us:
-            self._origin = t
-        now, later = (t - self._origin) / self._surface.tau_us, t > self._t
-        clock, self._t = (t, now, later, later and t == self._origin), t
+        if self._first_t is None:
+            self._first_t = t
+        tau_us = self._surface.tau_us
+        era, rest_us = divmod(float(t - self._first_t), _ERA_TAUS * tau_us)
+        now = rest_us / tau_us
+        clock = t, now, _ERA_TAUS * (era - self._era), t > self._t
+        self._t, self._era = t, era
 
         layout, output = self._layout, np.empty(self._shape, np.float32)
         state = layout.memory, layout.pairs, layout.stages, self._leaky.cells
@@ -58,7 +61,7 @@ class Engine:
         layout = self._layout
         state = layout.memory, layout.pairs, layout.stages, index
         parts = shares(*layout.stages[["count", "least_shared"]][index].item())
-        jobs = [(part.start, part.stop, layout.scratch[i]) for i, part in enumerate(parts)]
+        jobs = [((part.start, part.stop), layout.scratch[i]) for i, part in enumerate(parts)]
         side_by_side(lambda job: recompute(*state, *job, now), jobs)
 
     def recomputed(self) -> NDArray[np.float32]:
@@ -78,4 +81,5 @@ class Engine:
                 done = done.take(np.floor(tiles + 0.5).astype(np.intp), axis, mode="clip")
                 places[axis] = tiles * stage.side + (stage.side - 1) / 2
             layers += done
-        return layers / max(sum(1 + part.pooled for part in layout.parts), 1)
+        layers /= max(sum(1 + part.pooled for part in layout.parts), 1)
+        return layers

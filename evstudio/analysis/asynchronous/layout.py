@@ -17,7 +17,7 @@ from evstudio.analysis.asynchronous.layers import (
 )
 from evstudio.analysis.asynchronous.patches import winograd_weights
 from evstudio.analysis.asynchronous.stages import STAGE, Stage
-from evstudio.analysis.asynchronous.vectors import ROWS, WIDEST
+from evstudio.analysis.asynchronous.product import ROWS, WIDTHS
 from evstudio.analysis.feast.lanes import LANES
 
 _SHARED_WORK = 800_000
@@ -174,7 +174,7 @@ class Layout:
         weights = weights.reshape(-1, stage.channels)
         weights = np.pad(weights, [(0, 0), (0, stage.pitch - stage.channels)])
         vectors = stage.pitch // LANES
-        stage.width = max(width for width in range(1, WIDEST + 1) if vectors % width == 0)
+        stage.width = max(width for width in WIDTHS if vectors % width == 0)
         panels = weights.reshape(len(weights), -1, stage.width * LANES)
         stage.weights = self._put(panels.transpose(1, 0, 2))
         stage.weights_step = stage.run * stage.width * LANES if winograd else 0

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.asynchronous.layers import check_size
 from evstudio.analysis.asynchronous.surface import Surface
-from evstudio.analysis.representations.arguments import check_positive
+from evstudio.analysis.asynchronous.vectors import inlined
 from evstudio.analysis.representations.memory import leaked, read_levels
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import leaf_kernel
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
 
-type Cells = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64], int, float, float]
+type Columns = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16], NDArray[np.bool_]]
+type Cells = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.uint8], int, float, float]
 """Levels and the times at which they held, at [plane, row, column]. Then the plane of an event at
 [y % 2, x % 2, p], the shrink, the loss per µs and the ceiling."""
 
@@ -25,7 +26,8 @@ class LeakyLayer:
     """How the stream is cut into chunks changes no bit of the result."""
 
     def __init__(self, surface: Surface, sensor: Sensor) -> None:
-        check_positive(tau_us=surface.tau_us)
+        if not 0.001 <= surface.tau_us < math.inf:
+            raise InputError(f"tau_us must be finite and at least 0.001, not {surface.tau_us}.")
         if surface.shrink not in range(1, MAX_SIDE_PX + 1):
             raise InputError(
                 f"shrink must be a whole number from 1 to {MAX_SIDE_PX}, not {surface.shrink}."
@@ -36,18 +38,18 @@ class LeakyLayer:
         check_size("The surface", 4 * math.prod(shape))
         self._sensor = sensor
         self._reached: int | None = None
-        planes = np.zeros((2, 2, 2), np.int64)
+        planes = np.zeros((2, 2, 2), np.uint8)
         if surface.colours:
             planes += sensor.channel_tile()[..., None]
         if surface.polarities:
-            planes = 2 * planes + (0, 1)
+            planes = 2 * planes + np.arange(2, dtype=np.uint8)
         levels, times = np.zeros(shape), np.zeros(shape, np.int64)
         leak, ceiling = 1 / surface.tau_us, float(surface.ceiling)
-        self.cells: Cells = levels, times, planes, surface.shrink, leak, ceiling
+        self.cells: Cells = levels, times, planes, int(surface.shrink), leak, ceiling
 
     def add(self, events: Events) -> Self:
         self.admit(events)
-        integrate(events.t, events.x, events.y, events.p, self.cells)
+        _integrate((events.t, events.x, events.y, events.p), self.cells)
         return self
 
     def at(self, t: int) -> NDArray[np.float32]:
@@ -66,6 +68,8 @@ class LeakyLayer:
                 f"Events of a {theirs.width}×{theirs.height} sensor cannot continue "
                 f"a stream of {ours.width}×{ours.height} pixels."
             )
+        if t is not None and abs(t) >= 2**62:
+            raise InputError(f"{t} µs lies beyond any clock.")
         first = t
         if len(times := events.t):
             first, last = times.item(0), times.item(-1)
@@ -83,23 +87,21 @@ class LeakyLayer:
         self._reached = t
 
 
-@leaf_kernel
-def cell_of(x: np.uint16, y: np.uint16, shrink: int) -> tuple[np.uint32, np.uint32]:
-    """Row and column. Unsigned 32-bit division is several times faster than numba's usual one."""
-    return np.uint32(y) // np.uint32(shrink), np.uint32(x) // np.uint32(shrink)
-
-
-@leaf_kernel
-def integrate(
-    t: NDArray[np.int64],
-    x: NDArray[np.uint16],
-    y: NDArray[np.uint16],
-    p: NDArray[np.bool_],
-    cells: Cells,
-) -> None:
+@inlined
+def raise_cell(
+    cells: Cells, t: int, x: np.uint16, y: np.uint16, p: np.bool_
+) -> tuple[np.uint8, np.uint32, np.uint32]:
+    """Add an event to its cell, and give the cell's plane, row and column."""
     levels, times, planes, shrink, leak, ceiling = cells
+    side = np.uint32(shrink)  # Unsigned 32-bit division is several times faster.
+    cell = planes[y & 1, x & 1, np.uint8(p)], np.uint32(y) // side, np.uint32(x) // side
+    levels[cell] = min(leaked(levels[cell], (t - times[cell]) * leak, True) + 1, ceiling)
+    times[cell] = t
+    return cell
+
+
+@leaf_kernel
+def _integrate(events: Columns, cells: Cells) -> None:
+    t, x, y, p = events
     for i in range(len(t)):
-        row, column = cell_of(x[i], y[i], shrink)
-        cell = planes[y[i] & 1, x[i] & 1, np.int64(p[i])], row, column
-        levels[cell] = min(leaked(levels[cell], (t[i] - times[cell]) * leak, True) + 1, ceiling)
-        times[cell] = t[i]
+        raise_cell(cells, t[i], x[i], y[i], p[i])

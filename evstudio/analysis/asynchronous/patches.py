@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.vectors import minus, plus
+from evstudio.analysis.asynchronous.vectors import inlined, minus, plus
 from evstudio.analysis.feast.lanes import LANES, load, multiply_add, repeat, store
-from evstudio.jobs.kernels import leaf_kernel
 
 type Memory = NDArray[np.float32]
 type Lanes = Any
@@ -20,12 +19,12 @@ type Four = tuple[Lanes, Lanes, Lanes, Lanes]
 _G = np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]])
 
 
-def winograd_weights(weights: NDArray[np.float32]) -> NDArray[np.float64]:
+def winograd_weights(weights: NDArray[np.float32]) -> NDArray[np.float32]:
     """G w Gᵀ, over the last two axes."""
-    return np.asarray(_G @ weights @ _G.T)
+    return np.asarray(_G @ weights @ _G.T, np.float32)
 
 
-@leaf_kernel
+@inlined
 def _read(memory: Memory, place: int, rates: int, now: np.float32) -> Lanes:
     """The values at `now` if their rates lie `rates` further on, or else as they are stored."""
     if rates:
@@ -33,7 +32,7 @@ def _read(memory: Memory, place: int, rates: int, now: np.float32) -> Lanes:
     return load(memory, place)
 
 
-@leaf_kernel
+@inlined
 def copy_patch(
     memory: Memory,
     source: tuple[int, int],
@@ -51,13 +50,13 @@ def copy_patch(
             store(memory, target + row * length + i, lanes)
 
 
-@leaf_kernel
+@inlined
 def _spread(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Four:
     """Bᵀ."""
     return minus(a, c), plus(b, c), minus(c, b), minus(b, d)
 
 
-@leaf_kernel
+@inlined
 def _spread_row(memory: Memory, place: int, step: int, rates: int, now: np.float32) -> Four:
     return _spread(
         _read(memory, place, rates, now),
@@ -67,7 +66,7 @@ def _spread_row(memory: Memory, place: int, step: int, rates: int, now: np.float
     )
 
 
-@leaf_kernel
+@inlined
 def spread_patch(
     memory: Memory,
     source: tuple[int, int],
@@ -91,7 +90,7 @@ def spread_patch(
         _store(memory, place + 3 * plane, 4 * plane, _spread(a[3], b[3], c[3], d[3]))
 
 
-@leaf_kernel
+@inlined
 def _store(memory: Memory, place: int, step: int, four: Four) -> None:
     store(memory, place, four[0])
     store(memory, place + step, four[1])
@@ -99,13 +98,13 @@ def _store(memory: Memory, place: int, step: int, four: Four) -> None:
     store(memory, place + 3 * step, four[3])
 
 
-@leaf_kernel
+@inlined
 def _fold(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> tuple[Lanes, Lanes]:
     """Aᵀ."""
     return plus(plus(a, b), c), minus(minus(b, c), d)
 
 
-@leaf_kernel
+@inlined
 def _fold_row(memory: Memory, place: int, step: int) -> tuple[Lanes, Lanes]:
     return _fold(
         load(memory, place),
@@ -115,7 +114,7 @@ def _fold_row(memory: Memory, place: int, step: int) -> tuple[Lanes, Lanes]:
     )
 
 
-@leaf_kernel
+@inlined
 def fold_sums(memory: Memory, first: int, count: int, plane: int) -> None:
     """Aᵀ m A for `count` places on each of 4×4 planes, into the top left 2×2 of them."""
     for place in range(first, first + count, LANES):

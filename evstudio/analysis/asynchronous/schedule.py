@@ -8,16 +8,13 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.leaky import Cells, cell_of, integrate
+from evstudio.analysis.asynchronous.leaky import Cells, Columns, raise_cell
 from evstudio.analysis.asynchronous.patches import Memory
 from evstudio.analysis.asynchronous.stages import Stage
 from evstudio.analysis.asynchronous.tiles import Pairs, recompute
 from evstudio.analysis.asynchronous.vectors import below
 from evstudio.analysis.feast.lanes import LANES, load, repeat
-from evstudio.analysis.representations.memory import leaked
 from evstudio.jobs.kernels import leaf_kernel
-
-type Columns = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16], NDArray[np.bool_]]
 
 _PAUSE = 32
 """Steps after rates did not pay, before they are tried again: a try costs one step twice."""
@@ -33,7 +30,7 @@ def advance(
     stages: NDArray[np.void],
     cells: Cells,
     events: Columns,
-    clock: tuple[int, float, bool, bool],
+    clock: tuple[int, float, float, bool],
     dense: bool,
     scratch: int,
     first: int,
@@ -42,46 +39,67 @@ def advance(
     """Run the stages from `first` on, fill `output` and return 0.
 
     A stage with work for several threads is only listed, and its number returned. `clock` is the
-    time in µs and in τ from the origin, whether it has moved on, and whether the origin has.
+    time in µs and in τ from the origin, the τ by which that has moved, and whether time has.
     """
-    t, taus, later, new_origin = clock
+    t, taus, shift, later = clock
     now = np.float32(taus)
     if first == 0:
-        surface: Stage = stages[0]
-        integrate(events[0], events[1], events[2], events[3], cells)
-        for i in range(len(events[0])):
-            row, column = cell_of(events[1][i], events[2][i], cells[3])
-            memory[surface.due + row * surface.due_line + column] = -np.inf
-        _list(memory, pairs, surface, _ALL_MOVING if new_origin else now)
-        _read_surface(memory, pairs, surface, cells, t, now)
+        _add_events(memory, stages[0], cells, events, t, now, np.float32(shift))
+        _list(memory, pairs, stages[0], _ALL_MOVING if shift else now)
+        _find_zeros(memory, pairs, stages[0], now)
     for index in range(max(first, 1), len(stages)):
         stage: Stage = stages[index]
         _plan(memory, pairs, stages[index - 1], stage, now, later, dense)
         if stage.count >= 2 * stage.least_shared:
             return index
-        recompute(memory, pairs, stages, index, np.int64(0), stage.count, scratch, now)
+        recompute(memory, pairs, stages, index, (0, stage.count), scratch, now)
     _read_output(memory, stages[-1], now, output)
     return 0
 
 
 @leaf_kernel
-def _read_surface(
-    memory: Memory, pairs: Pairs, stage: Stage, cells: Cells, t: int, now: np.float32
+def _add_events(
+    memory: Memory,
+    surface: Stage,
+    cells: Cells,
+    events: Columns,
+    t: int,
+    now: np.float32,
+    shift: np.float32,
 ) -> None:
-    """A cell falls by 1 per τ, and so it reaches 0 at the time that equals its line's origin."""
-    levels, times, _, _, leak, _ = cells
-    values, line, pitch, rates = stage.values, stage.line, stage.pitch, stage.rates
-    for i in range(stage.listed, stage.listed + stage.count):
-        y, x = np.uint32(pairs[i, 0]), np.uint32(pairs[i, 1])
+    """Move the surface's lines to a new origin, and start one from the exact level at each event.
+
+    The shift is a whole number, so subtracting it does not round.
+    """
+    values, line, pitch = surface.values, surface.line, surface.pitch
+    if shift:
+        origins = memory[values : values + surface.rows * line]
+        for i in range(len(origins)):
+            origins[i] = max(origins[i] - shift, np.float32(0))
+    due, due_line, levels, leak = surface.due, surface.due_line, cells[0], cells[4]
+    times, x, y, p = events
+    for i in range(len(times)):
+        plane, row, column = raise_cell(cells, times[i], x[i], y[i], p[i])
+        origin = levels[plane, row, column] - (t - times[i]) * leak + now
+        memory[np.uint64(values + row * line + column * pitch + plane)] = origin
+        memory[np.uint64(due + row * due_line + column)] = -1
+
+
+@leaf_kernel
+def _find_zeros(memory: Memory, pairs: Pairs, surface: Stage, now: np.float32) -> None:
+    """A level falls by 1 per τ, and so it reaches 0 at the time that equals its line's origin."""
+    planes, rates, zero = surface.channels, surface.rates, np.float32(0)
+    for i in range(surface.listed, surface.listed + surface.count):
+        y, x = pairs[np.uint64(i), 0], pairs[np.uint64(i), 1]
+        first = surface.values + y * surface.line + x * surface.pitch
         due = np.float32(np.inf)
-        for plane in range(len(levels)):
-            level = leaked(levels[plane, y, x], (t - times[plane, y, x]) * leak, True)
-            origin = np.float32(level + now)
-            place = values + y * line + x * pitch + plane
-            memory[np.uint64(place)] = origin if level > 0 else 0
-            memory[np.uint64(place + rates)] = -np.float32(level > 0)
-            due = min(due, origin if level > 0 else due)
-        memory[stage.due + y * stage.due_line + x] = due
+        for place in range(first, first + planes):
+            origin = memory[np.uint64(place)]
+            falls = origin > now
+            memory[np.uint64(place)] = origin if falls else zero
+            memory[np.uint64(place + rates)] = zero - np.float32(falls)
+            due = min(due, origin if falls else np.float32(np.inf))
+        memory[np.uint64(surface.due + y * surface.due_line + x)] = due
 
 
 @leaf_kernel
@@ -121,13 +139,16 @@ def _touch(memory: Memory, pairs: Pairs, before: Stage, stage: Stage) -> int:
     """Make the tiles due that read what the stage before has recomputed, and count them."""
     due, line, touched = stage.due, stage.due_line, 0
     for i in range(before.listed, before.listed + before.count):
-        rows, columns = stage.feeds_rows + pairs[i, 0], stage.feeds_columns + pairs[i, 1]
+        y, x = pairs[np.uint64(i), 0], pairs[np.uint64(i), 1]
+        moving = memory[np.uint64(before.due + y * before.due_line + x)] < np.inf
+        mark = np.float32(-1 if moving else -np.inf)
+        rows, columns = np.uint64(stage.feeds_rows + y), np.uint64(stage.feeds_columns + x)
         left, right = pairs[columns, 0], pairs[columns, 1]
         for row in range(pairs[rows, 0], pairs[rows, 1]):
             for column in range(left, right):
                 place = np.uint64(due + row * line + column)
-                touched += memory[place] > -np.inf
-                memory[place] = -np.inf
+                touched += memory[place] >= 0
+                memory[place] = min(memory[place], mark)
     return touched
 
 

@@ -6,6 +6,7 @@ of 2×2. Places and steps count floats in one block of memory, where channels co
 Time counts τ from an origin. A stage that `carries` holds, for each value, a line: its rate (the
 update matrix F, negated) and what it would have been at the origin. Other stages hold the values
 themselves. Each tile is due at the time up to which it holds good, which is ∞ if it is at rest.
+One whose input has changed is due at −1, or at −∞ if it may have come to rest by that.
 """
 
 from typing import Any

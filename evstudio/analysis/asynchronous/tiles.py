@@ -14,14 +14,14 @@ from evstudio.analysis.asynchronous.patches import (
     fold_sums,
     spread_patch,
 )
+from evstudio.analysis.asynchronous.product import ROWS, multiply
 from evstudio.analysis.asynchronous.stages import Stage
 from evstudio.analysis.asynchronous.vectors import (
-    ROWS,
     below,
     if_above,
     least,
     minus,
-    multiply_block,
+    inlined,
     over,
     plus,
     times,
@@ -41,25 +41,45 @@ def recompute(
     pairs: Pairs,
     stages: NDArray[np.void],
     index: int,
-    start: int,
-    stop: int,
+    share: tuple[int, int],
     scratch: int,
     now: np.float32,
 ) -> None:
-    """Recompute the stage's listed tiles from `start` to `stop`."""
+    """Recompute the stage's listed tiles from the share's start to its stop."""
     before: Stage = stages[index - 1]
     stage: Stage = stages[index]
+    start, stop = share
     each = 1 + stage.carries
     for first in range(start, stop, stage.chunk // each):
         last = min(first + stage.chunk // each, stop)
         tiles = pairs[stage.listed + first : stage.listed + last]
+        _renew(memory, pairs, before, stage, tiles, now)
         _gather(memory, before, stage, tiles, scratch, now)
         _multiply(memory, stage, len(tiles) * each, scratch)
         if stage.carries:
             _settle_lines(memory, stage, tiles, scratch + stage.sums, now)
         else:
-            _settle_values(memory, stage, tiles, scratch + stage.sums, now)
-        _find_rest(memory, pairs, before, stage, tiles)
+            _settle_values(memory, stage, tiles, scratch + stage.sums)
+
+
+@leaf_kernel
+def _renew(
+    memory: Memory, pairs: Pairs, before: Stage, stage: Stage, tiles: Pairs, now: np.float32
+) -> None:
+    """The tiles hold good up to now, and those whose inputs have all come to rest for good."""
+    due, line, resting = before.due, before.due_line, repeat(np.float32(np.inf))
+    for tile in range(len(tiles)):
+        y, x = tiles[tile, 0], tiles[tile, 1]
+        place = np.uint64(stage.due + y * stage.due_line + x)
+        moving = int(memory[place] > -np.inf)
+        if not moving:
+            rows, columns = np.uint64(stage.reads_rows + y), np.uint64(stage.reads_columns + x)
+            left, right = pairs[columns, 0], pairs[columns, 1]
+            for column in range(left, right, LANES):
+                inside = (1 << min(right - column, LANES)) - 1
+                for row in range(pairs[rows, 0], pairs[rows, 1]):
+                    moving |= below(load(memory, due + row * line + column), resting) & inside
+        memory[place] = now if moving else np.inf
 
 
 @leaf_kernel
@@ -86,29 +106,23 @@ def _multiply(memory: Memory, stage: Stage, rows: int, scratch: int) -> None:
     grid, pitch, patch, patch_line = stage.grid, stage.pitch, stage.patch, stage.patch_line
     if not grid:
         return
-    shape = stage.runs, stage.run, stage.width
-    terms, weights = stage.runs * stage.run, stage.weights
-    size = terms * stage.width * LANES
+    shape = (rows + ROWS - 1) // ROWS, stage.runs, stage.run, stage.width
+    weights = stage.weights
     for panel in range(0, pitch, stage.width * LANES):
         for i in range(grid):
             for j in range(grid):
                 inputs = scratch + i * stage.grid_down + j * stage.grid_across
                 sums = scratch + stage.sums + i * stage.sums_down + j * stage.sums_across + panel
-                ahead = weights + size
-                for row in range(0, rows, ROWS):
-                    source = inputs + row * patch, patch, patch_line
-                    target = sums + row * pitch, pitch
-                    multiply_block(memory, source, (weights, ahead), target, shape)
-                    ahead += terms * LANES
+                multiply(memory, (inputs, patch, patch_line), weights, (sums, pitch), shape)
                 weights += stage.weights_step
         if not stage.weights_step:
-            weights += size
+            weights += stage.runs * stage.run * stage.width * LANES
     if grid == 4:
         fold_sums(memory, scratch + stage.sums, rows * pitch, stage.sums_across)
 
 
 @leaf_kernel
-def _settle_values(memory: Memory, stage: Stage, tiles: Pairs, sums: int, now: np.float32) -> None:
+def _settle_values(memory: Memory, stage: Stage, tiles: Pairs, sums: int) -> None:
     """Pool, add the bias and activate. The result holds good for this moment alone."""
     side, rows, columns, pitch = stage.side, stage.rows, stage.columns, stage.pitch
     values, line, bias, slope = stage.values, stage.line, stage.bias, repeat(stage.slope)
@@ -133,18 +147,16 @@ def _settle_values(memory: Memory, stage: Stage, tiles: Pairs, sums: int, now: n
                 best = plus(best, load(memory, bias + channel))
                 best = if_above(best, zeros(), best, times(best, slope))
                 store(memory, values + y * line + x * pitch + channel, best)
-    for tile in range(len(tiles)):
-        memory[stage.due + tiles[tile, 0] * stage.due_line + tiles[tile, 1]] = now
 
 
-@leaf_kernel
+@inlined
 def _sooner(wait: Lanes, gap: Lanes, speed: Lanes) -> Lanes:
     """`wait`, or the time until the gap closes at this speed."""
     closed = if_above(speed, zeros(), over(gap, speed), wait)
     return if_above(wait, closed, closed, wait)
 
 
-@leaf_kernel
+@inlined
 def _winner(
     memory: Memory, stage: Stage, first: int, now: Lanes, wait: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
@@ -189,23 +201,4 @@ def _settle_lines(memory: Memory, stage: Stage, tiles: Pairs, sums: int, now: np
                 factor = if_above(value, zeros(), one, repeat(stage.slope))
                 store(memory, target + channel, times(origin, factor))
                 store(memory, target + channel + stage.rates, times(rate, factor))
-        memory[stage.due + tiles[tile, 0] * stage.due_line + tiles[tile, 1]] = now + least(wait)
-
-
-@leaf_kernel
-def _find_rest(memory: Memory, pairs: Pairs, before: Stage, stage: Stage, tiles: Pairs) -> None:
-    """A tile whose inputs are all at rest is at rest."""
-    due, line, resting = before.due, before.due_line, repeat(np.float32(np.inf))
-    for tile in range(len(tiles)):
-        y, x = tiles[tile, 0], tiles[tile, 1]
-        rows, columns = stage.reads_rows + y, stage.reads_columns + x
-        left, right = pairs[columns, 0], pairs[columns, 1]
-        moving = 0
-        for row in range(pairs[rows, 0], pairs[rows, 1]):
-            for column in range(left, right, LANES):
-                inside = (1 << min(right - column, LANES)) - 1
-                moving |= below(load(memory, due + row * line + column), resting) & inside
-            if moving:
-                break
-        if not moving:
-            memory[stage.due + y * stage.due_line + x] = np.inf
+        memory[stage.due + tiles[tile, 0] * stage.due_line + tiles[tile, 1]] += least(wait)

@@ -85,7 +85,7 @@ def _normalise(stack: list[Conv | MaxPool], layer: nn.BatchNorm2d) -> None:
     """Fold into the convolution just before. After anything else it is a 1×1 one of its own."""
     assert layer.running_mean is not None
     assert layer.running_var is not None
-    scale = 1 / np.sqrt(_array(layer.running_var) + np.float32(layer.eps))
+    scale = _array((layer.running_var + layer.eps).rsqrt())
     if layer.affine:
         scale *= _array(layer.weight)
     shift = -scale * _array(layer.running_mean)
