@@ -129,7 +129,8 @@ def with_onnx(stack, shape, threads, pool_first):
         if isinstance(layer, Conv):
             kind, options["pads"] = "Conv", 2 * layer.padding
             inputs += [f"weights{number}", f"bias{number}"]
-            arrays += map(numpy_helper.from_array, (layer.weights, layer.bias), inputs[1:])
+            arrays.append(numpy_helper.from_array(layer.weights, inputs[1]))
+            arrays.append(numpy_helper.from_array(layer.bias, inputs[2]))
         nodes.append(helper.make_node(kind, inputs, outputs, **options))
     first = helper.make_tensor_value_info("x0", TensorProto.FLOAT, (1, *shape))
     last = helper.make_tensor_value_info(outputs[0], TensorProto.FLOAT, None)

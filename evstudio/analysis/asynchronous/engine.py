@@ -1,6 +1,7 @@
 """A stack of layers on the leaky surface, brought up to date step by step."""
 
 import operator
+from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
 import numpy as np
@@ -11,14 +12,22 @@ from evstudio.analysis.asynchronous.layout import Layout
 from evstudio.analysis.asynchronous.leaky import LeakyLayer
 from evstudio.analysis.asynchronous.schedule import advance
 from evstudio.analysis.asynchronous.surface import Surface
-from evstudio.analysis.asynchronous.tiles import recompute
+from evstudio.analysis.asynchronous.team import CLOSED
 from evstudio.jobs.errors import InputError
-from evstudio.jobs.kernels import CORES, shares, side_by_side
+from evstudio.jobs.kernels import CORES
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 
 _ERA_TAUS = 2
 """The origin of time moves up in steps of so many τ, since float32 counts from it."""
+
+_THREAD_WORK = 500_000
+"""The work that repays waking a thread. A step is expected to take as much as the one before."""
+
+_MAX_THREADS = 8
+
+# Not `side_by_side`: waiting for a helper to come back to Python would take much of a step.
+_helpers = ThreadPoolExecutor(_MAX_THREADS - 1, thread_name_prefix="engine")
 
 
 class Engine:
@@ -31,7 +40,8 @@ class Engine:
             raise InputError(f"{name} is not an engine: use {' or '.join(get_args(EngineName))}.")
         self._leaky = LeakyLayer(surface, sensor)
         self._surface, self._sensor, self._dense = surface, sensor, name == "dense"
-        self._layout = Layout(stack, surface.shape(sensor), CORES)
+        self._layout = Layout(stack, surface.shape(sensor), min(CORES, _MAX_THREADS))
+        self._work = 0
         self._shape = self._layout.stages[["channels", "rows", "columns"]][-1].item()
         self._first_t: int | None = None
         self._t, self._era = 0, 0.0
@@ -50,19 +60,16 @@ class Engine:
 
         layout, output = self._layout, np.empty(self._shape, np.float32)
         state = layout.memory, layout.pairs, layout.stages, self._leaky.cells
-        step = (events.t, events.x, events.y, events.p), clock, self._dense, layout.scratch[0]
-        first = 0
-        while index := advance(*state, *step, first, output):
-            self._share(index, np.float32(now))
-            first = index + 1
+        columns, board = (events.t, events.x, events.y, events.p), np.zeros(2, np.int64)
+        threads = min(max(self._work // _THREAD_WORK, 1), len(layout.scratch))
+        step = *state, columns, clock, self._dense, output, board, threads
+        try:
+            for number in range(1, threads):
+                _helpers.submit(advance, *step, (number, layout.scratch[number]))
+            self._work = advance(*step, (0, layout.scratch[0]))
+        finally:
+            board[0] = CLOSED
         return output
-
-    def _share(self, index: int, now: np.float32) -> None:
-        layout = self._layout
-        state = layout.memory, layout.pairs, layout.stages, index
-        parts = shares(*layout.stages[["count", "least_shared"]][index].item())
-        jobs = [((part.start, part.stop), layout.scratch[i]) for i, part in enumerate(parts)]
-        side_by_side(lambda job: recompute(*state, *job, now), jobs)
 
     def recomputed(self) -> NDArray[np.float32]:
         """For each pixel, the share of the layers that the last step redid there.

@@ -16,12 +16,9 @@ from evstudio.analysis.asynchronous.layers import (
     shapes_of,
 )
 from evstudio.analysis.asynchronous.patches import winograd_weights
-from evstudio.analysis.asynchronous.stages import STAGE, Stage
 from evstudio.analysis.asynchronous.product import ROWS, WIDTHS
+from evstudio.analysis.asynchronous.stages import STAGE, Stage
 from evstudio.analysis.feast.lanes import LANES
-
-_SHARED_WORK = 800_000
-"""Vector products that repay waking a thread."""
 
 _TILE_WORK = 100
 """What a tile costs beside its products."""
@@ -156,8 +153,7 @@ class Layout:
             stage.sums_down = stage.grid * stage.sums_across
             scratch += stage.grid * stage.sums_down
         stage.bias = self._put(bias)
-        work = stage.grid**2 * stage.runs * stage.run * stage.pitch // LANES + _TILE_WORK
-        stage.least_shared = max(_SHARED_WORK // work, 2 * ROWS)
+        stage.work = stage.grid**2 * stage.runs * stage.run * stage.pitch // LANES + _TILE_WORK
         return int(scratch)
 
     def _add_weights(self, before: Stage, stage: Stage, layer: Conv, winograd: bool) -> None:

@@ -42,7 +42,8 @@ class LeakyLayer:
         if surface.colours:
             planes += sensor.channel_tile()[..., None]
         if surface.polarities:
-            planes = 2 * planes + np.arange(2, dtype=np.uint8)
+            planes *= 2
+            planes[..., 1] += 1
         levels, times = np.zeros(shape), np.zeros(shape, np.int64)
         leak, ceiling = 1 / surface.tau_us, float(surface.ceiling)
         self.cells: Cells = levels, times, planes, int(surface.shrink), leak, ceiling

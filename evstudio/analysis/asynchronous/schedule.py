@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from evstudio.analysis.asynchronous.leaky import Cells, Columns, raise_cell
 from evstudio.analysis.asynchronous.patches import Memory
 from evstudio.analysis.asynchronous.stages import Stage
-from evstudio.analysis.asynchronous.tiles import Pairs, recompute
-from evstudio.analysis.asynchronous.vectors import below
-from evstudio.analysis.feast.lanes import LANES, load, repeat
+from evstudio.analysis.asynchronous.team import Board, is_open, pieces_done, post, take_piece
+from evstudio.analysis.asynchronous.tiles import Pairs
+from evstudio.analysis.asynchronous.vectors import below, if_above, least, spliced
+from evstudio.analysis.feast.lanes import LANES, load, repeat, store, zeros
 from evstudio.jobs.kernels import leaf_kernel
 
 _PAUSE = 32
@@ -21,6 +22,8 @@ _PAUSE = 32
 
 _ALL_MOVING = np.float32(np.inf)
 """As a time, it lies after all tiles but those at rest."""
+
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
 @leaf_kernel
@@ -32,29 +35,36 @@ def advance(
     events: Columns,
     clock: tuple[int, float, float, bool],
     dense: bool,
-    scratch: int,
-    first: int,
     output: NDArray[np.float32],
+    board: Board,
+    threads: int,
+    thread: tuple[int, int],
 ) -> int:
-    """Run the stages from `first` on, fill `output` and return 0.
+    """Run a step, fill `output`, and return the work that it took, in products of vectors.
 
-    A stage with work for several threads is only listed, and its number returned. `clock` is the
-    time in µs and in τ from the origin, the τ by which that has moved, and whether time has.
+    `clock` is the time in µs and in τ from the origin, the τ by which that has moved, and whether
+    time has. `thread` is the caller's number and its scratch. Number 0 leads, and the others help.
     """
-    t, taus, shift, later = clock
+    (t, taus, shift, later), (number, scratch) = clock, thread
     now = np.float32(taus)
-    if first == 0:
-        _add_events(memory, stages[0], cells, events, t, now, np.float32(shift))
-        _list(memory, pairs, stages[0], _ALL_MOVING if shift else now)
-        _find_zeros(memory, pairs, stages[0], now)
-    for index in range(max(first, 1), len(stages)):
+    if number:
+        while is_open(board):
+            take_piece(memory, pairs, stages, board, scratch, now)
+        return 0
+    _add_events(memory, stages[0], cells, events, t, now, np.float32(shift))
+    _list(memory, pairs, stages[0], _ALL_MOVING if shift else now)
+    _find_zeros(memory, pairs, stages[0], now)
+    work = 0
+    for index in range(1, len(stages)):
         stage: Stage = stages[index]
         _plan(memory, pairs, stages[index - 1], stage, now, later, dense)
-        if stage.count >= 2 * stage.least_shared:
-            return index
-        recompute(memory, pairs, stages, index, (0, stage.count), scratch, now)
+        if stage.count:
+            pieces = post(board, stage, index, threads)
+            while pieces_done(board) < pieces:
+                take_piece(memory, pairs, stages, board, scratch, now)
+            work += stage.work * stage.count << stage.carries
     _read_output(memory, stages[-1], now, output)
-    return 0
+    return work
 
 
 @leaf_kernel
@@ -88,21 +98,19 @@ def _add_events(
 @leaf_kernel
 def _find_zeros(memory: Memory, pairs: Pairs, surface: Stage, now: np.float32) -> None:
     """A level falls by 1 per τ, and so it reaches 0 at the time that equals its line's origin."""
-    planes, rates, zero = surface.channels, surface.rates, np.float32(0)
+    moment, resting, falling = repeat(now), repeat(np.float32(np.inf)), repeat(np.float32(-1))
+    planes, lanes = repeat(np.float32(surface.channels)), load(_LANE_NUMBERS, 0)
     for i in range(surface.listed, surface.listed + surface.count):
         y, x = pairs[np.uint64(i), 0], pairs[np.uint64(i), 1]
-        first = surface.values + y * surface.line + x * surface.pitch
-        due = np.float32(np.inf)
-        for place in range(first, first + planes):
-            origin = memory[np.uint64(place)]
-            falls = origin > now
-            memory[np.uint64(place)] = origin if falls else zero
-            memory[np.uint64(place + rates)] = zero - np.float32(falls)
-            due = min(due, origin if falls else np.float32(np.inf))
-        memory[np.uint64(surface.due + y * surface.due_line + x)] = due
+        place = surface.values + y * surface.line + x * surface.pitch
+        origins = load(memory, place)  # With those of the next cells, for which the same holds.
+        store(memory, place, if_above(origins, moment, origins, zeros()))
+        store(memory, place + surface.rates, if_above(origins, moment, falling, zeros()))
+        due = if_above(planes, lanes, if_above(origins, moment, origins, resting), resting)
+        memory[np.uint64(surface.due + y * surface.due_line + x)] = least(due)
 
 
-@leaf_kernel
+@spliced
 def _plan(
     memory: Memory,
     pairs: Pairs,

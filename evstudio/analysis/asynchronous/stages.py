@@ -25,7 +25,7 @@ _TILES = (
     *("listed", "count"),  # The tiles of this step, in `pairs`.
     *("reads_rows", "reads_columns"),  # In `pairs`: for each tile, a range of the stage before.
     *("feeds_rows", "feeds_columns"),  # And for each tile of the stage before, a range of these.
-    "least_shared",  # The tiles that are worth a thread.
+    "work",  # What a tile costs, in products of vectors.
     "carries",
     "pause",  # The steps until it may carry rates again.
 )

@@ -19,11 +19,12 @@ from evstudio.analysis.asynchronous.stages import Stage
 from evstudio.analysis.asynchronous.vectors import (
     below,
     if_above,
+    inlined,
     least,
     minus,
-    inlined,
     over,
     plus,
+    spliced,
     times,
 )
 from evstudio.analysis.feast.lanes import LANES, larger, load, multiply_add, repeat, store, zeros
@@ -35,7 +36,7 @@ _NEVER = np.float32(1e30)
 """When a tile is due that moves along its lines for good. Only one at rest is due at ∞."""
 
 
-@leaf_kernel
+@spliced
 def recompute(
     memory: Memory,
     pairs: Pairs,

@@ -20,6 +20,11 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
 
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel between others. Compiled by itself, it would compile all that it calls once more."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _arithmetic(operation: str) -> Callable[..., Any]:
     def typed(typing: Any, one: Any, other: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -57,11 +62,12 @@ def below(typing: Any, lanes: Any, limits: Any) -> Any:
 def least(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name = f"llvm.vector.reduce.fmin.v{LANES}f32"
-        return call(builder, name, ir.FloatType(), *arguments)
+        return call(builder, name, ir.FloatType(), *arguments, fastmath=("nnan", "nsz"))
 
     return types.float32(lanes), emit
 
 
-def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, **options)

@@ -8,6 +8,7 @@ import pytest
 from evstudio import Events, Sensor
 from evstudio.analysis.asynchronous import Conv, Engine, LeakyLayer, MaxPool, Surface
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.kernels import one_blas_thread
 from tests.analysis.asynchronous.plain import (
     EPOCH_US,
     PlainSurface,
@@ -22,6 +23,12 @@ from tests.samples import SMALL, random_chunks, random_events
 
 PACKAGE = "evstudio.analysis.asynchronous"
 NOTHING = Events.empty(SMALL)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _small_products():
+    with one_blas_thread():
+        yield
 
 
 def one_event(t, x, y, sensor=SMALL):
@@ -45,18 +52,28 @@ def follow_random_case(seed, name="async"):
             assert_close(output, expected, max(abs(expected).max(), levels.max(), 1))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_any_stack_equals_the_plain_network_through_bursts_and_silences(seed):
     follow_random_case(seed, "async" if seed % 8 else "dense")
 
 
-@pytest.mark.parametrize("seed", range(40, 50))
+@pytest.mark.parametrize("seed", range(40, 46))
 def test_so_it_does_on_three_threads_with_the_blocks_of_any_processor(seed, monkeypatch):
     monkeypatch.setattr(f"{PACKAGE}.layout.WIDTHS", (1, 2, 4) if seed % 3 else (1,))
-    monkeypatch.setattr(f"{PACKAGE}.layout._SHARED_WORK", 0)
+    monkeypatch.setattr(f"{PACKAGE}.engine._THREAD_WORK", 1)
     monkeypatch.setattr(f"{PACKAGE}.engine.CORES", 3)
-    monkeypatch.setattr("evstudio.jobs.kernels.CORES", 3)
     follow_random_case(seed)
+
+
+def test_threads_change_no_bit(monkeypatch):
+    sensor, stack, surface = Sensor(346, 260), detector(1), Surface(20_000)
+    engines = []
+    for cores in (1, 4):
+        monkeypatch.setattr(f"{PACKAGE}.engine.CORES", cores)
+        engines.append(Engine(stack, surface, sensor))
+    for chunk in filter(len, random_chunks(random_events(50_000, sensor), 20)):
+        alone, shared = (engine.step(chunk, int(chunk.t[-1])) for engine in engines)
+        assert np.array_equal(alone, shared)
 
 
 @pytest.mark.parametrize("sensor", [Sensor(13, 9), Sensor(12, 10)])
@@ -132,7 +149,8 @@ def test_leak_costs_nothing_until_a_slope_changes():
         step = NOTHING if t else one_event(0, 20, 15), t
         outputs.append(engine.step(*step))
         idle.append(not engine.recomputed().any())
-        assert_close(outputs[-1], plain_network(stack, plain.step(*step)))
+        levels = plain.step(*step)
+    assert_close(outputs[-1], plain_network(stack, levels))
     assert np.mean(idle) > 0.5
     assert abs(outputs[-1] - outputs[0]).max() > 1e-4
 

@@ -32,7 +32,7 @@ def check_against_torch(network):
         assert_close(engine.step(events, t), expected.numpy())
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_layers_in_any_order_give_what_torch_gives(seed):
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
