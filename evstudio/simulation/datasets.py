@@ -79,7 +79,7 @@ def simulate(
             raise outcome
         made[index] = replace(outcome, path=out / takes[index].place)
 
-    with _whole_folder(out) as draft:
+    with whole_folder(out) as draft:
         work = partial(_make_take, draft.absolute(), sensor, plan, model, notes or {})
         reads = [Path(take.source) for take in takes if take.kind != "scene"]
         items = list(enumerate(takes))
@@ -184,7 +184,7 @@ def check_free(out: Path) -> None:
 
 
 @contextmanager
-def _whole_folder(out: Path) -> Iterator[Path]:
+def whole_folder(out: Path) -> Iterator[Path]:
     """A hidden draft folder, whose content moves up into `out` only on success."""
     check_free(out)
     if new := not out.exists():

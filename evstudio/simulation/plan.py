@@ -72,7 +72,7 @@ class Simulation(Parameters):
     @classmethod
     def _size_in_range(cls, text: str | None) -> str | None:
         if text:
-            _sides(text)
+            parse_size(text)
         return text or None
 
     @property
@@ -85,7 +85,7 @@ class Simulation(Parameters):
         usual = VIRTUAL_DAVIS346
         scale = min(usual.width / width, usual.height / height, 1)
         fitted = max(round(width * scale), 1), max(round(height * scale), 1)
-        width, height = _sides(self.size) if self.size else fitted
+        width, height = parse_size(self.size) if self.size else fitted
         colour = usually_colour if self.colour is None else self.colour
         name = usual.name if (height, width) == usual.shape else "Virtual sensor"
         return Sensor(width, height, usual.colour if colour else None, name, simulated=True)
@@ -101,7 +101,7 @@ def _thresholds(text: str) -> tuple[float, float]:
     )
 
 
-def _sides(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     if match := re.fullmatch(r"(\d{1,9})(?: *[x×] *(\d{1,9}))?", text.strip()):
         sides = int(match[1]), int(match[2] or match[1])
         if all(MIN_SIDE_PX <= side <= MAX_SIDE_PX for side in sides):

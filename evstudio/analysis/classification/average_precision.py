@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.metrics import confusion
-
-type Floats = NDArray[np.float64]
+from evstudio.analysis.rectangles import Floats, area, shared_area
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)
 """The intersections over union from which a box is a hit. The first is the usual one."""
@@ -92,10 +91,6 @@ class BoxTally:
         return np.array([line[recall.searchsorted(RECALLS)].mean() for line, recall in curves])
 
 
-def area(corners: Floats) -> Floats:
-    return np.asarray((corners[..., 2:] - corners[..., :2]).clip(0).prod(axis=-1))
-
-
 def _best(classes: NDArray[np.uint8], scores: NDArray[np.float32]) -> NDArray[np.intp]:
     """The places of the boxes that count, the best first."""
     order = np.lexsort((-scores, classes))
@@ -113,8 +108,7 @@ def _level(scores: NDArray[np.float32]) -> NDArray[np.intp]:
 def _overlap(corners: Floats, truth: Truth) -> Floats:
     """Boxes × objects: intersection over union, or over the box's area if the object is ignored."""
     boxes = corners[:, None]
-    inner = np.maximum(boxes, truth.corners)[..., :2], np.minimum(boxes, truth.corners)[..., 2:]
-    shared = area(np.concatenate(inner, axis=-1))
+    shared = shared_area(boxes, truth.corners)
     whole = area(boxes) + np.where(truth.ignored, 0, area(truth.corners) - shared)
     return np.asarray(np.divide(shared, whole, out=np.zeros_like(shared), where=shared > 0))
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.classification.average_precision import BoxTally, Floats, Truth, area
+from evstudio.analysis.classification.average_precision import BoxTally, Truth
 from evstudio.analysis.classification.boxes import BOX, Boxes
 from evstudio.analysis.classification.examples import Example
 from evstudio.analysis.classification.model import BoxModel
 from evstudio.analysis.classification.slices import APART_US
+from evstudio.analysis.rectangles import Floats, area, corners_of
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.events import Events
@@ -50,7 +51,7 @@ class BoxScorer:
             for done, (t, boxes) in enumerate(looks):
                 progress.report(done / total)
                 places = np.column_stack([boxes["x"], boxes["y"], boxes["w"] / 2, boxes["h"] / 2])
-                corners = _clipped(_corners(places), example.sensor)
+                corners = _clipped(corners_of(places), example.sensor)
                 counts = self.tally.add(corners, boxes["class"], boxes["score"], objects.at(t))
                 self._note(worst, t, counts)
         return worst
@@ -114,7 +115,7 @@ class _Objects:
             if (found := track.outline_at(t))
         ]
         table = np.array(rows, np.float64).reshape(-1, 6)
-        whole = _corners(table[:, :4])
+        whole = corners_of(table[:, :4])
         corners = _clipped(whole, self._sensor)
         ignored = (table[:, 5] > 0) | (area(corners) < LEAST_IN_VIEW * area(whole))
         return Truth(corners, table[:, 4].astype(np.uint8), ignored)
@@ -124,12 +125,6 @@ def _times(span: Span, step_us: int) -> range:
     """The multiples of the step after a span's start. A span with none gets a look at its end."""
     start, last = span
     return range((start // step_us + 1) * step_us, last + 1, step_us) or range(last, last + 1)
-
-
-def _corners(places: NDArray[Any]) -> Floats:
-    """From centres and half sizes."""
-    centres, reaches = np.hsplit(places.astype(np.float64), 2)
-    return np.hstack([centres - reaches, centres + reaches])
 
 
 def _clipped(corners: Floats, sensor: Sensor) -> Floats:

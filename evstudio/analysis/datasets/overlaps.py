@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
+from evstudio.analysis import rectangles
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.tracks import Track
 
@@ -101,8 +102,10 @@ def _compare(a: _Path, b: _Path) -> Pair | None:
 
     here, there = a.shapes(t), b.shapes(t)
     apart = np.hypot(*(here[:2] - there[:2]))
-    circles = a.track.shape == b.track.shape == "circle"
-    iou = _circle_iou(here[2], there[2], apart) if circles else _box_iou(here, there)
+    if a.track.shape == b.track.shape == "circle":
+        iou = _circle_iou(here[2], there[2], apart)
+    else:
+        iou = rectangles.iou(rectangles.corners_of(here.T), rectangles.corners_of(there.T))
     time_overlap = float(lengths[both].sum() / lengths[both | alone].sum())
     worst_t = int(t[:-1][both][np.lexsort((-apart[:-1][both], iou[:-1][both]))[0]])
     if alone.any() and time_overlap < mean(iou):
@@ -128,9 +131,3 @@ def _circle_iou(r: Floats, s: Floats, apart: Floats) -> Floats:
         angle = np.arccos(np.clip((d**2 + (own**2 - other**2)) / (2 * d * own), -1, 1))
         shared += own**2 * (angle - np.sin(angle) * np.cos(angle))
     return np.asarray(shared / (np.pi * (r**2 + s**2) - shared))
-
-
-def _box_iou(a: Floats, b: Floats) -> Floats:
-    sides = np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2] - a[2:], b[:2] - b[2:])
-    shared = sides.clip(0).prod(axis=0)
-    return np.asarray(shared / (4 * (a[2] * a[3] + b[2] * b[3]) - shared))

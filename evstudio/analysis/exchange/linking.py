@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from evstudio.analysis.rectangles import iou
 from evstudio.jobs.errors import InputError
 
 MAX_BOXES_AT_ONCE = 1000
@@ -24,7 +25,7 @@ def linked(t: NDArray[np.int64], corners: NDArray[np.float64]) -> list[NDArray[n
         raise InputError(f"It has more than {MAX_BOXES_AT_ONCE:,} boxes at one time, with no ids.")
     objects = np.arange(len(t))
     for before, after in pairwise(moments):
-        overlap = _overlap(corners[before, None], corners[after])
+        overlap = iou(corners[before, None], corners[after])
         old, new = linear_sum_assignment(overlap, maximize=True)
         same = overlap[old, new] >= LEAST_OVERLAP
         objects[after[new[same]]] = objects[before[old[same]]]
@@ -35,11 +36,3 @@ def rows_by(keys: NDArray[np.int64]) -> list[NDArray[np.intp]]:
     """The rows of each key, in their order."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-
-
-def _overlap(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Intersection over union."""
-    sides = np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])
-    shared = sides.clip(0).prod(axis=-1)
-    areas = [(box[..., 2:] - box[..., :2]).prod(axis=-1) for box in (one, other)]
-    return np.asarray(shared / (areas[0] + areas[1] - shared))

@@ -14,7 +14,7 @@ from evstudio.recordings.dataset import SPLITS, Split
 from evstudio.recordings.labels import MAX_CLASSES
 from evstudio.recordings.names import in_natural_order
 from evstudio.recordings.sensor import Sensor
-from evstudio.simulation.datasets import _whole_folder, check_free
+from evstudio.simulation.datasets import check_free, whole_folder
 from evstudio.simulation.shifted.sample import Sample, write_sample
 from evstudio.simulation.shifted.settings import Composition
 from evstudio.simulation.shifted.sources import Classed, Source, files_by_side, read_source
@@ -76,7 +76,7 @@ def compose(
         events.append(outcome)
 
     every = [*samples["train"], *samples["test"]]
-    with _whole_folder(out) as draft:
+    with whole_folder(out) as draft:
         work = partial(write_sample, draft.absolute(), plan, classes)
         run_batch(work, every, finished, scheduler, progress.part(0.25, 1), writes=draft.absolute())
     used = {

@@ -3,7 +3,7 @@
 from pydantic import Field, field_validator
 
 from evstudio.jobs.parameters import ADVANCED, Parameters
-from evstudio.simulation.plan import _sides
+from evstudio.simulation.plan import parse_size
 
 FRAME_US = 10_000
 """The thesis's step. Boxes are found so often, and noise is counted by it."""
@@ -64,10 +64,10 @@ class Composition(Samples):
     @field_validator("size")
     @classmethod
     def _size_in_range(cls, text: str) -> str:
-        _sides(text)
+        parse_size(text)
         return text
 
     @property
     def sides(self) -> tuple[int, int]:
         """The field's width and height."""
-        return _sides(self.size)
+        return parse_size(self.size)
