@@ -1,6 +1,6 @@
 """The settings of the two detectors."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -19,7 +19,7 @@ class FcYoleRecipe(DescentSettings):
     METHOD = "fcyole"
 
     epochs: int = Field(
-        30,
+        48,
         ge=1,
         le=10_000,
         title="Epochs",
@@ -41,7 +41,7 @@ class FcYoleRecipe(DescentSettings):
         description="Pixels along a cell of the surface. By default, from the objects' size.",
     )
     min_score: float = Field(
-        0.5, gt=0, lt=1, title="Least score", description="What a box must reach to count as found."
+        0.4, gt=0, lt=1, title="Least score", description="What a box must reach to count as found."
     )
     flips: bool | None = Field(
         None,
@@ -95,6 +95,15 @@ class FcYoleRecipe(DescentSettings):
         description="How often it looks at a stream, in µs.",
         json_schema_extra=ADVANCED,
     )
+    batch_size: int = Field(
+        16,
+        ge=2,
+        le=1_024,
+        title="Batch size",
+        description="The crops of each step.",
+        json_schema_extra=ADVANCED,
+    )
+    learning_rate: Annotated[float, DescentSettings.model_fields["learning_rate"]] = 0.008
 
     @model_validator(mode="after")
     def _forgets(self) -> Self:

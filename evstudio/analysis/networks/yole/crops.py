@@ -13,11 +13,11 @@ from evstudio.jobs.kernels import leaf_kernel
 
 type Floats = NDArray[np.float64]
 
-ON_OBJECTS = 0.6
+ON_OBJECTS = 0.8
 """The share of the crops that are cut around an object."""
 ZOOM, GAIN = 1.25, 1.5
 """The most by which sizes and levels are multiplied or divided."""
-PASTED = 0.25
+PASTED = 0.1
 """The share of the crops with a second one laid over them."""
 MAX_NOISE = 0.02
 """The share of the values that get a stray event."""

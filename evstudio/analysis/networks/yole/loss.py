@@ -8,8 +8,8 @@ from torch import Tensor
 from evstudio.analysis.classification.yole.plan import OBJECT, REGION
 from evstudio.analysis.networks.yole.crops import Crop
 
-COORDINATES, NO_OBJECT = 5.0, 0.5
-"""λ_coord and λ_noobj."""
+COORDINATES, NO_OBJECT, CLASS = 2.0, 0.5, 3.0
+"""λ_coord, λ_noobj, and a weight for the last term, which the thesis leaves at 1."""
 REACH = 0.75
 """A region answers for an object whose centre is so many regions from its own, or fewer.
 
@@ -52,7 +52,7 @@ def yolo_loss(output: Tensor, targets: Tensor, boxes: int) -> dict[str, Tensor]:
     return {
         "Place": COORDINATES * (responsible[..., None] * (places - wanted) ** 2).sum(),
         "Confidence": squares.sum() + NO_OBJECT * (confidences[classes == BACKGROUND] ** 2).sum(),
-        "Class": ((probabilities - true) ** 2).sum(),
+        "Class": CLASS * ((probabilities - true) ** 2).sum(),
     }
 
 

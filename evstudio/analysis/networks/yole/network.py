@@ -38,7 +38,17 @@ class Detector(nn.Module):
                 nn.init.zeros_(each)
 
     def forward(self, surfaces: Tensor) -> Tensor:
-        output: Tensor = self.body(surfaces)
+        return self._finished(self.body(surfaces))
+
+    def corrected(self, surfaces: Tensor) -> Tensor:
+        """As `forward` in training, but only the dense layers learn."""
+        with torch.no_grad():
+            output = self.body.eval()(surfaces)
+        self.body.train()
+        return self._finished(output)
+
+    def _finished(self, output: Tensor) -> Tensor:
+        """The body's output, after the dense layers if there are any."""
         if not isinstance(self._recipe, YoleRecipe):
             return output
         hidden = nn.functional.leaky_relu(self.head["dense0"](output.sigmoid().flatten(1)), SLOPE)

@@ -12,8 +12,8 @@ from evstudio.jobs.progress import Progress
 
 MOMENTS = 200
 WINDOW_US = 20_000
-CEILING_PER_PIXEL = 8
-EVENTS_PER_TAU = 0.3
+CEILING_PER_PIXEL = 2
+EVENTS_PER_TAU = 0.5
 """What a cell of an object gets on average while it loses one. So only the outline builds up."""
 
 
@@ -27,7 +27,7 @@ def filled_in(recipe: FcYoleRecipe, examples: Examples, progress: Progress) -> F
         raise InputError(f"No event lies on a track in the complete ranges of {examples.name}.")
     # With colour, a cell holds whole tiles of the filters.
     tile = 2 if colours else 1
-    tiles = round(float(np.median(sizes_px)) / OBJECT / tile)
+    tiles = int(np.median(sizes_px) / OBJECT / tile)
     shrink = recipe.shrink or min(tile * max(tiles, 1), MAX_SHRINK)
     pixels = max(shrink / tile, 1) ** 2
     ceiling = recipe.ceiling or round(CEILING_PER_PIXEL * pixels)

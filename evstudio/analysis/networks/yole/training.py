@@ -1,5 +1,6 @@
 """From labelled recordings to a detector's arrays."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -22,10 +23,10 @@ from evstudio.analysis.networks.yole.pictures import pictures_of
 from evstudio.analysis.networks.yole.scales import filled_in
 from evstudio.jobs.errors import InputError
 
-CROP = 64
+CROP = 48
 """Cells along a crop."""
-WHOLE_FROM = 0.75
-"""The share of the steps after which YOLE trains on whole pictures, with its dense layers."""
+DENSE_FROM = 0.75
+"""The share of the steps after which YOLE's dense layers learn to correct the convolutions."""
 
 
 def train(
@@ -57,19 +58,31 @@ def fit(
     with seeded(recipe.seed):
         network = Detector(plan).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def objective(step: Step) -> tuple[Tensor, dict[str, Tensor]]:
-        whole = isinstance(recipe, YoleRecipe) and (step.done >= WHOLE_FROM or not recipe.shortcut)
-        rows, columns = (REGION * side for side in plan.output[1:]) if whole else (CROP, CROP)
+    shortcut = recipe.shortcut if isinstance(recipe, YoleRecipe) else None
+
+    def losses(
+        run: Callable[[Tensor], Tensor], rows: int, columns: int, rng: np.random.Generator
+    ) -> dict[str, Tensor]:
+        """On about as many cells at any size, and per usual crop."""
         count = max(round(recipe.batch_size * CROP**2 / (rows * columns)), 1)
-        rng = np.random.default_rng([recipe.seed, step.number])
         crops = [cropper.crop((rows, columns), rng) for _ in range(count)]
         surfaces = torch.from_numpy(np.stack([crop.cells for crop in crops])).to(device)
         targets = torch.from_numpy(np.stack([targets_of(crop) for crop in crops])).to(device)
-        output = (network if whole else network.body)(surfaces.permute(0, 3, 1, 2))
-        sums = yolo_loss(output, targets, recipe.boxes)
-        parts = {name: each * CROP**2 / (count * rows * columns) for name, each in sums.items()}
+        sums = yolo_loss(run(surfaces.permute(0, 3, 1, 2)), targets, recipe.boxes)
+        return {name: each * CROP**2 / (count * rows * columns) for name, each in sums.items()}
+
+    def objective(step: Step) -> tuple[Tensor, dict[str, Tensor]]:
+        rng = np.random.default_rng([recipe.seed, step.number])
+        _, rows, columns = (REGION * side for side in plan.output)
+        if shortcut is False:
+            parts = losses(network, rows, columns, rng)
+        else:
+            parts = losses(network.body, CROP, CROP, rng)
         loss = torch.stack(list(parts.values())).sum()
-        return loss, {"Loss": loss, **parts}
+        curves = {"Loss": loss, **parts}
+        if shortcut and step.done >= DENSE_FROM:
+            loss = sum(losses(network.corrected, rows, columns, rng).values(), loss)
+        return loss, curves
 
     descend(network, objective, CROPS_PER_EPOCH, recipe, training.part(0.05, 1), checkpoint)
     return network.cpu().eval()  # type: ignore[no-any-return]
