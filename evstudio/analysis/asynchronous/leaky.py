@@ -50,7 +50,7 @@ class LeakyLayer:
 
     def add(self, events: Events) -> Self:
         self.admit(events)
-        _integrate((events.t, events.x, events.y, events.p), self.cells)
+        integrate((events.t, events.x, events.y, events.p), self.cells)
         return self
 
     def at(self, t: int) -> NDArray[np.float32]:
@@ -102,7 +102,7 @@ def raise_cell(
 
 
 @leaf_kernel
-def _integrate(events: Columns, cells: Cells) -> None:
+def integrate(events: Columns, cells: Cells) -> None:
     t, x, y, p = events
     for i in range(len(t)):
         raise_cell(cells, t[i], x[i], y[i], p[i])

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.asynchronous.stages import Memory
 from evstudio.analysis.asynchronous.vectors import inlined, minus, plus
 from evstudio.analysis.feast.lanes import LANES, load, multiply_add, repeat, store
 
-type Memory = NDArray[np.float32]
 type Lanes = Any
 type Four = tuple[Lanes, Lanes, Lanes, Lanes]
 

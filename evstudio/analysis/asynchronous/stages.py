@@ -12,6 +12,7 @@ One whose input has changed is due at −1, or at −∞ if it may have come to 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 _OUTPUT = (
     *("channels", "rows", "columns"),
@@ -49,5 +50,7 @@ STAGE = np.dtype(
     align=True,
 )
 
+type Memory = NDArray[np.float32]
+type Pairs = NDArray[np.int32]
 type Stage = Any
 """A record of `STAGE`. Kernels read its fields as attributes."""

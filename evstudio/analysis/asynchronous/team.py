@@ -11,10 +11,9 @@ from llvmlite import binding, ir
 from numba import types
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.patches import Memory
 from evstudio.analysis.asynchronous.product import ROWS
-from evstudio.analysis.asynchronous.stages import Stage
-from evstudio.analysis.asynchronous.tiles import Pairs, recompute
+from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
+from evstudio.analysis.asynchronous.tiles import recompute
 from evstudio.analysis.asynchronous.vectors import call, inlined, instruction, spliced
 
 type Board = NDArray[np.int64]

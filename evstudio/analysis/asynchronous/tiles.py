@@ -7,15 +7,9 @@ are computed from their inputs and never from their own past, so no error can bu
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.patches import (
-    Lanes,
-    Memory,
-    copy_patch,
-    fold_sums,
-    spread_patch,
-)
+from evstudio.analysis.asynchronous.patches import Lanes, copy_patch, fold_sums, spread_patch
 from evstudio.analysis.asynchronous.product import ROWS, multiply
-from evstudio.analysis.asynchronous.stages import Stage
+from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
 from evstudio.analysis.asynchronous.vectors import (
     below,
     if_above,
@@ -29,8 +23,6 @@ from evstudio.analysis.asynchronous.vectors import (
 )
 from evstudio.analysis.feast.lanes import LANES, larger, load, multiply_add, repeat, store, zeros
 from evstudio.jobs.kernels import leaf_kernel
-
-type Pairs = NDArray[np.int32]
 
 _NEVER = np.float32(1e30)
 """When a tile is due that moves along its lines for good. Only one at rest is due at ∞."""

@@ -116,9 +116,9 @@ def leaky_surface(events: Events, tau_us: float, t: int | None = None) -> NDArra
 @kernel
 def leaked(level: float, taus: float, linear: bool) -> float:
     """max(level − taus, 0), or level·exp(−taus)."""
-    if level == 0:
-        return 0.0
-    return max(level - taus, 0.0) if linear else level * math.exp(-taus)
+    if linear:
+        return max(level - max(taus, 0.0), 0.0)  # Before its first event, a pixel's time is 0.
+    return level * math.exp(-taus) if level else 0.0
 
 
 @kernel
