@@ -35,8 +35,11 @@ CARS = (
 
 STARTS_US = 300_000, 950_000, 1_600_000
 STRETCH_US = 700_000
-STEPS, ROUNDS = 30, 3
-BATCHES_US = {"one event": 0, "0.1 ms": 100, "1 ms": 1_000, "10 ms": 10_000, "100 ms": 100_000}
+STEPS, ROUNDS = 70, 3
+PEER_STEPS = 15
+"""Fewer, since the peer's work is the same in each."""
+AT_ONCE = "one event, no time passing"
+BATCHES_US = {"0.1 ms": 100, "1 ms": 1_000, "10 ms": 10_000, "100 ms": 100_000}
 
 
 def scene_of(name):
@@ -144,7 +147,7 @@ def with_onnx(stack, shape, threads, pool_first):
 
 def fastest_peer(stack, shape):
     peers = {}
-    for threads in sorted({1, 2, CORES}):
+    for threads in sorted({1, min(2, CORES), CORES}):
         for form in (torch.contiguous_format, torch.channels_last):
             peers[with_torch(stack, threads, form)] = f"PyTorch on {threads}"
         for pool_first in (False, True):
@@ -161,58 +164,58 @@ def fastest_peer(stack, shape):
 
 def _let_threads_sleep():
     """The peers' idle threads spin for a while, which would slow whatever is timed next."""
-    time.sleep(0.1)
+    time.sleep(0.05)
 
 
-def stretches(events, batch_us):
+def stretches(events, batch):
     """Runs of steps, as events and a time. The first step of each catches up, and is not timed."""
     for start in STARTS_US:
         t = int(events.t[0]) + start
         steps, later = [(events.between(t - STARTS_US[0], t), t)], events.between(t)
-        if batch_us:
-            times = range(t, t + STRETCH_US + 1, batch_us)[: STEPS + 1]
+        if batch in BATCHES_US:
+            times = range(t, t + STRETCH_US + 1, BATCHES_US[batch])[: STEPS + 1]
             yield steps + [(later.between(a, b), b) for a, b in pairwise(times)]
-        else:
-            yield steps + [(later[i : i + 1], int(later.t[i])) for i in range(4 * STEPS)]
+            continue
+        later = later[:STEPS]
+        if batch == AT_ONCE:
+            later = evstudio.Events(np.full(STEPS, t), later.x, later.y, later.p, later.sensor)
+        yield steps + [(later[i : i + 1], int(later.t[i])) for i in range(STEPS)]
 
 
 def timed(step, steps):
-    step(*steps[0])
-    seconds = []
+    seconds, outputs = [], [step(*steps[0])]
     for events, t in steps[1:]:
         start = time.perf_counter()
-        output = step(events, t)
+        outputs.append(step(events, t))
         seconds.append(time.perf_counter() - start)
-    return seconds, output
+    return seconds, outputs
 
 
-def rates(stack, surface, events, peer, batch_us, name="async"):
+def rates(stack, surface, events, peer, batch, name="async"):
     """Our steps a second and the peer's: the mean over the steps of each one's best time."""
 
     def dense_step():
         layer = LeakyLayer(surface, events.sensor)
         return lambda events, t: peer(layer.add(events).at(t)[None])[0]
 
-    best = []
-    for steps in stretches(events, batch_us):
+    ours, theirs = [], []
+    for steps in stretches(events, batch):
         rounds = []
         for _ in range(ROUNDS):
             _let_threads_sleep()
-            ours, output = timed(Engine(stack, surface, events.sensor, name).step, steps)
-            theirs, expected = timed(dense_step(), steps)
-            np.testing.assert_allclose(output, expected, atol=1e-4 * abs(expected).max())
-            rounds.append((ours, theirs))
-        best.append(np.min(rounds, axis=0))
-    return 1 / np.hstack(best).mean(axis=1)
+            own, outputs = timed(Engine(stack, surface, events.sensor, name).step, steps)
+            other, expected = timed(dense_step(), steps[: PEER_STEPS + 1])
+            rounding = 1e-4 * np.abs(expected).max()
+            np.testing.assert_allclose(outputs[: len(expected)], expected, atol=rounding)
+            rounds.append((own, other))
+        for best, seconds in zip((ours, theirs), zip(*rounds, strict=True), strict=True):
+            best.extend(np.min(seconds, axis=0))
+    return 1 / np.mean(ours), 1 / np.mean(theirs)
 
 
 def cases():
     networks = {"fcyole": preset_network, "Five blocks": thesis_network}
-    scenes = {
-        name: scene_of(name)
-        for name in ("street", "orchard")
-        if STREET.exists() or name != "street"
-    }
+    scenes = {name: scene_of(name) for name in ["street"] * STREET.exists() + ["orchard"]}
     for (network, build), (scene, (events, examples)) in product(networks.items(), scenes.items()):
         torch.manual_seed(0)
         module, surface = build(examples)
@@ -223,9 +226,11 @@ def rows():
     for network, scene, stack, surface, events in cases():
         name, peer = fastest_peer(stack, surface.shape(events.sensor))
         case = f"{network}, {scene} (τ = {surface.tau_us / 1000:.0f} ms)"
-        for batch, batch_us in BATCHES_US.items():
-            ours, theirs = rates(stack, surface, events, peer, batch_us)
-            target = 2 if (scene, batch) == ("street", "10 ms") else 0.8 if batch_us else 10
+        targets = {AT_ONCE: None, "each event": 10, **dict.fromkeys(BATCHES_US, 0.8)}
+        if scene == "street":
+            targets["10 ms"] = 2
+        for batch, target in targets.items():
+            ours, theirs = rates(stack, surface, events, peer, batch)
             yield Row(f"{case}, {batch}", "steps/s", ours, name, theirs, target)
-        ours, theirs = rates(stack, surface, events, peer, BATCHES_US["10 ms"], "dense")
+        ours, theirs = rates(stack, surface, events, peer, "10 ms", "dense")
         yield Row(f"{case}, 10 ms, dense engine", "steps/s", ours, name, theirs)
