@@ -101,7 +101,8 @@ def test_the_surface_and_the_flips_follow_the_data(tmp_path):
 
     usual, slow = filled("a.aedat4"), filled("b.aedat4", slower=5)
     assert slow.tau_us / usual.tau_us == pytest.approx(5, rel=0.2)
-    assert (usual.shrink, usual.colours, usual.flips) == (2, False, False)
+    assert (usual.shrink, usual.colours, usual.flips) == (1, False, False)
+    assert filled("e.aedat4", shapes=("ring",)).shrink == 2
     assert not filled("c.aedat4", shapes=("bar",)).flips
     rings = filled("d.aedat4", shapes=("ring",), sensor=replace(SENSOR, colour="RGBG"))
     assert (rings.colours, rings.flips) == (True, True)

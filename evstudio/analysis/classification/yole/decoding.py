@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from evstudio.analysis.classification.boxes import BOX, Boxes
 from evstudio.analysis.classification.yole.plan import OBJECT, REGION
+from evstudio.analysis.rectangles import corners_of, iou
 
 MAX_PROPOSALS = 2_000
 LEAST_ROOT = 0.1
@@ -35,12 +36,9 @@ def decoded(output: NDArray[np.float32], boxes: int, shrink: int, min_score: flo
 
 def suppressed(boxes: Boxes, max_overlap: float) -> Boxes:
     """Of boxes with the best first, those that overlap no better one that stays, of any class."""
-    centres, sizes = np.array([boxes["x"], boxes["y"]]), np.array([boxes["w"], boxes["h"]])
-    low, high, areas = centres - sizes / 2, centres + sizes / 2, sizes.prod(axis=0)
+    corners = corners_of(np.column_stack([boxes["x"], boxes["y"], boxes["w"] / 2, boxes["h"] / 2]))
     stays = np.ones(len(boxes), np.bool_)
     for n in range(len(boxes)):
         if stays[n]:
-            sides = np.minimum(high, high[:, [n]]) - np.maximum(low, low[:, [n]])
-            shared = sides.clip(min=0).prod(axis=0)
-            stays[n + 1 :] &= (shared <= max_overlap * (areas + areas[n] - shared))[n + 1 :]
+            stays[n + 1 :] &= iou(corners[n], corners[n + 1 :]) <= max_overlap
     return boxes[stays]

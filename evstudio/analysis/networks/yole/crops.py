@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.networks.yole.pictures import LEVELS, Picture
 from evstudio.analysis.networks.yole.scales import typical
+from evstudio.analysis.rectangles import Floats
 from evstudio.jobs.kernels import leaf_kernel
-
-type Floats = NDArray[np.float64]
 
 ON_OBJECTS = 0.8
 """The share of the crops that are cut around an object."""
