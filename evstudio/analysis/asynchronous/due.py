@@ -4,12 +4,18 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
-from evstudio.analysis.asynchronous.vectors import below
+from evstudio.analysis.asynchronous.vectors import below, inlined
 from evstudio.analysis.feast.lanes import LANES, load, repeat
 from evstudio.jobs.kernels import leaf_kernel
 
 ALL_MOVING = np.float32(np.inf)
 """As a time, it lies after all tiles but those at rest."""
+
+
+@inlined
+def nearly_all(count: int, stage: Stage) -> bool:
+    """Whether so many tiles are too many to be worth telling from the rest."""
+    return bool(4 * count > 3 * stage.tile_rows * stage.tile_columns)
 
 
 @leaf_kernel

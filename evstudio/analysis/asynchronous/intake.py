@@ -4,14 +4,20 @@ A level falls by 1 per τ, so its line reaches 0 at the time that equals its val
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.due import ALL_MOVING, list_due
+from evstudio.analysis.asynchronous.due import ALL_MOVING, count_moving, list_due, nearly_all
 from evstudio.analysis.asynchronous.leaky import Cells, Columns, integrate, raise_cell
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
 from evstudio.analysis.asynchronous.vectors import if_above, least, spliced
 from evstudio.analysis.feast.lanes import LANES, load, repeat, store, zeros
 from evstudio.analysis.representations.memory import leaked
 from evstudio.jobs.kernels import leaf_kernel
+
+_FLOOD = 40
+"""So many values can be read in a row in the time that an event takes to reach its own."""
+
+_SURE_FLOODS = 8
 
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
@@ -20,7 +26,7 @@ _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 def update_surface(
     memory: Memory,
     pairs: Pairs,
-    surface: Stage,
+    stages: NDArray[np.void],
     cells: Cells,
     events: Columns,
     t: int,
@@ -28,8 +34,12 @@ def update_surface(
     shift: np.float32,
 ) -> None:
     """List the cells whose lines have changed. After a flood of events, only count them all."""
+    surface: Stage = stages[0]
+    reader: Stage = stages[min(1, len(stages) - 1)]
     area = surface.rows * surface.columns
-    if 4 * len(events[0]) > (surface.channels + 1) * area:
+    floods = _FLOOD * len(events[0]) // ((surface.channels + 1) * area)
+    # The next stage then recomputes everything, which is a loss unless most of it moves anyway.
+    if floods >= _SURE_FLOODS or (floods and nearly_all(count_moving(memory, reader), reader)):
         integrate(events, cells)
         _read_all(memory, surface, cells, t, now)
         surface.count = area
@@ -43,19 +53,26 @@ def update_surface(
 
 @leaf_kernel
 def _read_all(memory: Memory, surface: Stage, cells: Cells, t: int, now: np.float32) -> None:
+    """Row by row. The rates' place first holds the planes one by one, as vectors can read them."""
     levels, times, _, _, leak, _ = cells
-    pitch, rates, zero = surface.pitch, surface.rates, np.float32(0)
+    columns, pitch, zero = surface.columns, surface.pitch, np.float32(0)
     for y in range(surface.rows):
-        due = memory[surface.due + y * surface.due_line :][: surface.columns]
+        first, start = surface.values + y * surface.line, surface.due + y * surface.due_line
+        origins, due = memory[first : first + columns * pitch], memory[start : start + columns]
+        rates = memory[first + surface.rates : first + surface.rates + columns * pitch]
         due[:] = np.inf
         for plane in range(len(levels)):
-            first = surface.values + y * surface.line + plane
-            for x in range(len(due)):
-                level = leaked(levels[plane, y, x], (t - times[plane, y, x]) * leak, True)
-                origin, falls = np.float32(level + now), level > 0
-                memory[np.uint64(first + x * pitch)] = origin if falls else zero
-                memory[np.uint64(first + x * pitch + rates)] = zero - np.float32(falls)
+            row, its_levels, its_times = rates[plane * columns :], levels[plane, y], times[plane, y]
+            for x in range(columns):
+                row[x] = leaked(its_levels[x], (t - its_times[x]) * leak, True)
+            for x in range(columns):
+                falls, origin = row[x] > 0, row[x] + now
+                row[x] = origin if falls else zero
                 due[x] = min(due[x], origin if falls else np.float32(np.inf))
+            for x in range(columns):
+                origins[np.uint64(x * pitch + plane)] = row[x]
+        for i in range(len(rates)):
+            rates[i] = np.float32(-1) if origins[i] > 0 else zero
 
 
 @leaf_kernel

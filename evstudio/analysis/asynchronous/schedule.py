@@ -7,7 +7,14 @@ from layer to layer, so rates pay in the first layers and for short steps. Count
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.asynchronous.due import ALL_MOVING, count_moving, list_due, touch, touch_all
+from evstudio.analysis.asynchronous.due import (
+    ALL_MOVING,
+    count_moving,
+    list_due,
+    nearly_all,
+    touch,
+    touch_all,
+)
 from evstudio.analysis.asynchronous.intake import update_surface
 from evstudio.analysis.asynchronous.leaky import Cells, Columns
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
@@ -44,7 +51,7 @@ def advance(
         while is_open(board):
             take_piece(memory, pairs, stages, board, scratch, now)
         return 0
-    update_surface(memory, pairs, stages[0], cells, events, t, now, np.float32(shift))
+    update_surface(memory, pairs, stages, cells, events, t, now, np.float32(shift))
     work = 0
     for index in range(1, len(stages)):
         stage: Stage = stages[index]
@@ -69,7 +76,7 @@ def _plan(
     dense: bool,
 ) -> None:
     """List the tiles whose input has changed or whose time has come, and choose about rates."""
-    if dense or 4 * before.count > 3 * before.tile_rows * before.tile_columns:
+    if dense or nearly_all(before.count, before):
         touched = touch_all(memory, stage)
     else:
         touched = touch(memory, pairs, before, stage)
