@@ -154,6 +154,20 @@ def test_pictures_are_the_surfaces_of_any_sensors_within_a_budget(tmp_path, monk
     assert abs(cells / 255 * 3 - surface.at(300_000)).max() < 0.01
 
 
+def test_pictures_show_every_layout_of_the_colour_filters(tmp_path):
+    sensor, t = Sensor(20, 20, "RGBG"), np.arange(0, 40_000, 100)
+    path = saved(Events(t, *np.full((2, len(t)), 6), t >= 0, sensor), tmp_path / "red.aedat4")
+    dot = track(1, "dot", (0, 6, 6), (40_000, 6, 6), r=2)
+    example = Example(path, sensor, "", ((1_000, 39_000),), Labels(classes=("dot",), tracks=(dot,)))
+    recipe = FcYoleRecipe(tau_us=20_000, ceiling=2, shrink=2, colours=True)
+    seen = {
+        (*np.argwhere(each.cells)[0], *each.objects[0, 1::-1])
+        for each in pictures_of(Examples.of([example]), recipe, SILENT)
+    }
+    places = (3, 3.25), (2, 2.75)
+    assert seen == {(row, column, 1, y, x) for row, y in places for column, x in places}
+
+
 def test_resampling_equals_its_plain_twin():
     rng = np.random.default_rng(0)
     picture, crop = rng.integers(256, size=(9, 12, 2), dtype=np.uint8), rng.random((8, 14, 2), "f4")

@@ -3,21 +3,26 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.asynchronous import LeakyLayer
-from evstudio.analysis.classification.examples import Example, Examples
+from evstudio.analysis.classification.examples import Examples
 from evstudio.analysis.classification.yole.recipe import FcYoleRecipe
 from evstudio.analysis.networks.yole.moments import moments_of, objects_at
 from evstudio.jobs.progress import Progress
+from evstudio.recordings.recording import Recording
+from evstudio.recordings.sensor import Region
 
 MAX_BYTES, MAX_PICTURES = 2**29, 20_000
 LEVELS = 255
 READ_US = 100_000
 SPEEDS = (0.5, 1, 2)
 """A surface with τ times these shows what the scene would look like at these speeds."""
+PHASES = ((0, 0), (1, 0), (0, 1), (1, 1))
+"""Without so many columns and rows, a colour sensor has each layout of its filters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,33 +40,41 @@ def pictures_of(examples: Examples, recipe: FcYoleRecipe, progress: Progress) ->
     """However much data there is, they take about `MAX_BYTES` at most."""
     most = min(MAX_BYTES // math.prod(recipe.surface.shape(examples.sensor)), MAX_PICTURES)
     moments = moments_of(examples, most, max(recipe.memory_us // 32, 1), plain_share=0.5)
-    total, pictures = sum(map(len, moments.values())), list[Picture]()
+    views = list(product(PHASES if recipe.colours else PHASES[:1], SPEEDS))
+    total, first = sum(map(len, moments.values())), 0
+    pictures: dict[int, Picture] = {}
     for place, times in moments.items():
         example = examples.items[place]
-        surfaces = _surfaces(example, times, recipe, len(pictures))
-        for cells, objects in zip(
-            surfaces, objects_at(example, examples.classes, times), strict=True
-        ):
-            progress.report(len(pictures) / total)
-            objects[:, :4] /= recipe.surface.shrink
-            pictures.append(Picture(cells, objects))
-    return pictures
+        objects = objects_at(example, examples.classes, times)
+        with example.open() as recording:
+            for turn in range(min(len(views), len(times))):
+                phase, speed = views[(first + turn) % len(views)]
+                surfaces = _surfaces(recording, times[turn :: len(views)], recipe, phase, speed)
+                for n, cells in zip(count(turn, len(views)), surfaces, strict=False):
+                    progress.report(len(pictures) / total)
+                    objects[n][:, :2] -= phase
+                    objects[n][:, :4] /= recipe.surface.shrink
+                    pictures[first + n] = Picture(cells, objects[n])
+        first += len(times)
+    return [pictures[number] for number in range(total)]
 
 
 def _surfaces(
-    example: Example, times: Sequence[int], recipe: FcYoleRecipe, first: int
+    recording: Recording,
+    times: Sequence[int],
+    recipe: FcYoleRecipe,
+    phase: tuple[int, int],
+    speed: float,
 ) -> Iterator[NDArray[np.uint8]]:
-    """At each speed in turn. What a surface would have forgotten is not read."""
-    surface = recipe.surface
-    with example.open() as recording:
-        surfaces = [replace(surface, tau_us=surface.tau_us * speed) for speed in SPEEDS]
-        layers = [LeakyLayer(each, recording.sensor) for each in surfaces]
-        reached = [recording.t_first] * len(SPEEDS)
-        for number, t in enumerate(times, first):
-            n = number % len(SPEEDS)
-            start = max(t - round(2 * SPEEDS[n] * recipe.memory_us), reached[n])
-            for part in range(start, t, READ_US):
-                layers[n].add(recording.events(part, min(part + READ_US, t)))
-            reached[n] = t
-            levels = layers[n].at(t) * np.float32(LEVELS / surface.ceiling)
-            yield np.rint(levels).astype(np.uint8).transpose(1, 2, 0).copy()
+    """Events that the surface would long have forgotten are not read."""
+    surface, sensor = recipe.surface, recording.sensor
+    region = Region(*phase, sensor.width - phase[0], sensor.height - phase[1])
+    layer = LeakyLayer(replace(surface, tau_us=surface.tau_us * speed), sensor.cropped(region))
+    reached = recording.t_first
+    for t in times:
+        for start in range(max(t - round(2 * speed * recipe.memory_us), reached), t, READ_US):
+            events = recording.events(start, min(start + READ_US, t))
+            layer.add(events.cropped(region) if any(phase) else events)
+        reached = t
+        levels = layer.at(t) * np.float32(LEVELS / surface.ceiling)
+        yield np.rint(levels).astype(np.uint8).transpose(1, 2, 0).copy()
