@@ -41,6 +41,9 @@ PEER_STEPS = 15
 AT_ONCE = "one event, no time passing"
 BATCHES_US = {"0.1 ms": 100, "1 ms": 1_000, "10 ms": 10_000, "100 ms": 100_000}
 
+# On one core, the thread's own time leaves out whatever else the machine is doing.
+clock = time.thread_time if CORES == 1 else time.perf_counter
+
 
 def scene_of(name):
     """Its events, and itself as a detector's training data."""
@@ -185,9 +188,9 @@ def stretches(events, batch):
 def timed(step, steps):
     seconds, outputs = [], [step(*steps[0])]
     for events, t in steps[1:]:
-        start = time.perf_counter()
+        start = clock()
         outputs.append(step(events, t))
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return seconds, outputs
 
 
