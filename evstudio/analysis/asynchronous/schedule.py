@@ -18,7 +18,14 @@ from evstudio.analysis.asynchronous.due import (
 from evstudio.analysis.asynchronous.intake import update_surface
 from evstudio.analysis.asynchronous.leaky import Cells, Columns
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
-from evstudio.analysis.asynchronous.team import Board, is_open, pieces_done, post, take_piece
+from evstudio.analysis.asynchronous.team import (
+    Board,
+    give_way,
+    is_open,
+    pieces_done,
+    post,
+    take_piece,
+)
 from evstudio.analysis.asynchronous.vectors import spliced
 from evstudio.jobs.kernels import leaf_kernel
 
@@ -49,7 +56,8 @@ def advance(
     now = np.float32(taus)
     if number:
         while is_open(board):
-            take_piece(memory, pairs, stages, board, scratch, now)
+            if not take_piece(memory, pairs, stages, board, scratch, now):
+                give_way()
         return 0
     update_surface(memory, pairs, stages, cells, events, t, now, np.float32(shift))
     work = 0
@@ -59,7 +67,8 @@ def advance(
         if stage.count:
             pieces = post(board, stage, index, threads)
             while pieces_done(board) < pieces:
-                take_piece(memory, pairs, stages, board, scratch, now)
+                if not take_piece(memory, pairs, stages, board, scratch, now):
+                    give_way()
             work += stage.work * stage.count << stage.carries
     _read_output(memory, stages[-1], now, output)
     return work

@@ -4,10 +4,11 @@ The leader posts each stage on a board, cut into pieces, and takes on those that
 So it never waits for a thread that has yet to start.
 """
 
+import os
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
@@ -47,12 +48,21 @@ _add, _swap = _atomic("add"), _atomic("xchg")
 @instruction
 def _poll(typing: Any, board: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if binding.get_process_triple().startswith("x86"):
-            call(builder, "llvm.x86.sse2.pause", ir.VoidType())  # For the core's other thread.
         data = context.make_array(board)(context, builder, arguments[0]).data
         return builder.load_atomic(builder.gep(data, [arguments[1]]), "acquire", 8)
 
     return types.int64(board, types.int64), emit
+
+
+@instruction
+def give_way(typing: Any) -> Any:
+    """On a busy machine, the thread that this one waits for may need its core."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if hasattr(os, "sched_yield"):
+            call(builder, "sched_yield", ir.IntType(32))
+
+    return types.void(), emit
 
 
 @inlined
@@ -74,8 +84,8 @@ def take_piece(
     board: Board,
     scratch: int,
     now: np.float32,
-) -> None:
-    """Recompute a piece of the posted stage, if one is left."""
+) -> bool:
+    """Recompute a piece of the posted stage, and say whether one was left."""
     notice = _poll(board, 0)
     if notice & 0xFFFF < notice >> 16 & 0xFFFF:
         notice = _add(board, 0, 1)
@@ -87,6 +97,7 @@ def take_piece(
         start, stop = blocks * piece // pieces * block, blocks * (piece + 1) // pieces * block
         recompute(memory, pairs, stages, index, (start, min(stop, stage.count)), scratch, now)
         _add(board, 1, 1)
+    return bool(piece < pieces)
 
 
 @inlined
