@@ -86,7 +86,7 @@ class BoxDetector:
         return [self._step(*look) for look in self._stepper.finish()]
 
     def linker(self) -> Linker:
-        return Linker(min_detections=10, max_missed=30)
+        return Linker(min_detections=20, max_missed=50)
 
     def _step(self, t: int, boxes: Boxes) -> Step:
         return t, [

@@ -31,6 +31,8 @@ class Detector(nn.Module):
             proposing.weight *= 0.1
             proposing.bias.zero_()[4 : 5 * recipe.boxes : 5] = FIRST_CONFIDENCE_LOGIT
         self.head = nn.ModuleDict()
+        # Adam moves each weight equally far, so a sum over thousands of inputs would swing wildly.
+        self._damping = math.prod(plan.output) ** -0.5
         if isinstance(recipe, YoleRecipe):
             self.head["dense0"] = nn.Linear(math.prod(plan.output), recipe.hidden)
             self.head["dense1"] = nn.Linear(recipe.hidden, math.prod(plan.output))
@@ -51,7 +53,8 @@ class Detector(nn.Module):
         """The body's output, after the dense layers if there are any."""
         if not isinstance(self._recipe, YoleRecipe):
             return output
-        hidden = nn.functional.leaky_relu(self.head["dense0"](output.sigmoid().flatten(1)), SLOPE)
+        inputs = self._damping * output.sigmoid().flatten(1)
+        hidden = nn.functional.leaky_relu(self.head["dense0"](inputs), SLOPE)
         dense: Tensor = self.head["dense1"](hidden).reshape(output.shape)
         return output + dense if self._recipe.shortcut else dense
 
@@ -62,6 +65,8 @@ class Detector(nn.Module):
             arrays[f"conv{number}.weight"] = np.ascontiguousarray(layer.weights)
             arrays[f"conv{number}.bias"] = layer.bias
         arrays["conv0.weight"] /= self._recipe.surface.ceiling
+        if self.head:
+            arrays["dense0.weight"] = arrays["dense0.weight"] * np.float32(self._damping)
         return arrays
 
 
