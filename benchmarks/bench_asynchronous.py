@@ -31,7 +31,7 @@ CARS = (
     ((250, 223, 164, 36, 16), (850, 242, 156, 34, 15), (2050, 275, 145, 27, 14)),
     ((1450, 296, 166, 38, 22), (2050, 248, 190, 47, 27)),
 )
-"""Boxes drawn by eye, as ms, x, y, w and h, for the recipe to take its surface from."""
+"""Rough model-labelled boxes, as ms, x, y, w and h, for the recipe to take its surface from."""
 
 STARTS_US = 300_000, 950_000, 1_600_000
 STRETCH_US = 700_000

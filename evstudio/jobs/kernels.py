@@ -35,6 +35,17 @@ def leaf_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A part of a kernel's inner loop, where a call would cost more than the work."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+
+
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel between others. Compiled by itself, it would compile all that it calls once more."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 @cache
 def _libraries() -> Any:
     import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be loaded to be seen)

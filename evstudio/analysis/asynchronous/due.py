@@ -4,9 +4,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
-from evstudio.analysis.asynchronous.vectors import below, inlined
-from evstudio.analysis.feast.lanes import LANES, load, repeat
-from evstudio.jobs.kernels import leaf_kernel
+from evstudio.jobs.kernels import inlined, leaf_kernel
+from evstudio.jobs.lanes import LANES, below, load, repeat
 
 ALL_MOVING = np.float32(np.inf)
 """As a time, it lies after all tiles but those at rest."""

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from evstudio.analysis.asynchronous.due import ALL_MOVING, count_moving, list_due, nearly_all
 from evstudio.analysis.asynchronous.leaky import Cells, Columns, integrate, raise_cell
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
-from evstudio.analysis.asynchronous.vectors import if_above, least, spliced
-from evstudio.analysis.feast.lanes import LANES, load, repeat, store, zeros
 from evstudio.analysis.representations.memory import leaked
-from evstudio.jobs.kernels import leaf_kernel
+from evstudio.jobs.kernels import leaf_kernel, spliced
+from evstudio.jobs.lanes import LANES, if_above, least, load, repeat, store, zeros
 
 _FLOOD = 40
 """So many values can be read in a row in the time that an event takes to reach its own."""

@@ -18,7 +18,7 @@ from evstudio.analysis.asynchronous.layers import (
 from evstudio.analysis.asynchronous.patches import winograd_weights
 from evstudio.analysis.asynchronous.product import ROWS, WIDTHS
 from evstudio.analysis.asynchronous.stages import STAGE, Stage
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs.lanes import LANES
 
 _TILE_WORK = 100
 """What a tile costs beside its products."""

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from evstudio.analysis.asynchronous.layers import check_size
 from evstudio.analysis.asynchronous.surface import Surface
-from evstudio.analysis.asynchronous.vectors import inlined
 from evstudio.analysis.representations.memory import leaked, read_levels
 from evstudio.jobs.errors import InputError
-from evstudio.jobs.kernels import leaf_kernel
+from evstudio.jobs.kernels import inlined, leaf_kernel
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import MAX_SIDE_PX, Sensor
 

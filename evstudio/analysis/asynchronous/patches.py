@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.asynchronous.stages import Memory
-from evstudio.analysis.asynchronous.vectors import inlined, minus, plus
-from evstudio.analysis.feast.lanes import LANES, load, multiply_add, repeat, store
+from evstudio.jobs.kernels import inlined
+from evstudio.jobs.lanes import LANES, load, minus, multiply_add, plus, repeat, store
 
 type Lanes = Any
 type Four = tuple[Lanes, Lanes, Lanes, Lanes]

@@ -11,8 +11,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
-from evstudio.analysis.asynchronous.vectors import call, instruction
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs.lanes import LANES, VECTOR, call, instruction, repeated
 
 ROWS = 6
 """Of a block."""
@@ -21,7 +20,6 @@ _WIDTHS = 1, 2, 4
 WIDTHS = _WIDTHS if binding.get_host_cpu_features().get("avx512f") else _WIDTHS[:1]
 """The vectors in a block's row that fit this processor's registers: AVX2 and NEON hold eight."""
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX, _WORD = ir.IntType(64), ir.IntType(32)
 _READ_DATA_INTO_L2 = _WORD(0), _WORD(2), _WORD(1)
 
@@ -60,13 +58,13 @@ def _emit_blocks(
         return pointer
 
     def lanes_at(start: Any, *steps: tuple[Any, Any]) -> Any:
-        return builder.bitcast(address(start, *steps), _VECTOR.as_pointer())
+        return builder.bitcast(address(start, *steps), VECTOR.as_pointer())
 
     terms = builder.mul(runs, length)
     with _loop(builder, blocks) as block:
         first_row = builder.mul(block, _INDEX(ROWS))
         totals = {
-            (row, column): cgutils.alloca_once_value(builder, _VECTOR(None))
+            (row, column): cgutils.alloca_once_value(builder, VECTOR(None))
             for row in range(ROWS)
             for column in range(width)
         }
@@ -82,17 +80,12 @@ def _emit_blocks(
             ]
             for (row, column), total in totals.items():
                 steps = (first_row, row_step), (run, run_step), (item, 1), (row, row_step)
-                value = _repeated(builder, builder.load(address(inputs, *steps)))
+                value = repeated(builder, builder.load(address(inputs, *steps)))
                 operands = value, factors[column], builder.load(total)
-                builder.store(call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, *operands), total)
+                builder.store(call(builder, f"llvm.fmuladd.v{LANES}f32", VECTOR, *operands), total)
         for (row, column), total in totals.items():
             place = lanes_at(sums, (first_row, sums_step), (row, sums_step), (column, LANES))
             builder.store(builder.load(total), place, align=4)
-
-
-def _repeated(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), value, _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
 
 
 @contextmanager

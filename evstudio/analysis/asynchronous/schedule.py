@@ -26,8 +26,7 @@ from evstudio.analysis.asynchronous.team import (
     post,
     take_piece,
 )
-from evstudio.analysis.asynchronous.vectors import spliced
-from evstudio.jobs.kernels import leaf_kernel
+from evstudio.jobs.kernels import leaf_kernel, spliced
 
 _PAUSE = 32
 """Steps after rates did not pay, before they are tried again: a try costs one step twice."""

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from evstudio.analysis.asynchronous.product import ROWS
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
 from evstudio.analysis.asynchronous.tiles import recompute
-from evstudio.analysis.asynchronous.vectors import call, inlined, instruction, spliced
+from evstudio.jobs.kernels import inlined, spliced
+from evstudio.jobs.lanes import call, instruction
 
 type Board = NDArray[np.int64]
 """The notice, and the number of pieces that are done. A notice is stage · 2³² + pieces · 2¹⁶ + the

@@ -10,19 +10,23 @@ from numpy.typing import NDArray
 from evstudio.analysis.asynchronous.patches import Lanes, copy_patch, fold_sums, spread_patch
 from evstudio.analysis.asynchronous.product import ROWS, multiply
 from evstudio.analysis.asynchronous.stages import Memory, Pairs, Stage
-from evstudio.analysis.asynchronous.vectors import (
+from evstudio.jobs.kernels import inlined, leaf_kernel, spliced
+from evstudio.jobs.lanes import (
+    LANES,
     below,
     if_above,
-    inlined,
+    larger,
     least,
+    load,
     minus,
+    multiply_add,
     over,
     plus,
-    spliced,
+    repeat,
+    store,
     times,
+    zeros,
 )
-from evstudio.analysis.feast.lanes import LANES, larger, load, multiply_add, repeat, store, zeros
-from evstudio.jobs.kernels import leaf_kernel
 
 _NEVER = np.float32(1e30)
 """When a tile is due that moves along its lines for good. Only one at rest is due at ∞."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.classification.average_precision import BoxTally, Truth
-from evstudio.analysis.classification.boxes import BOX, Boxes
+from evstudio.analysis.classification.boxes import BOX, Boxes, corners_of_boxes
 from evstudio.analysis.classification.examples import Example
 from evstudio.analysis.classification.model import BoxModel
 from evstudio.analysis.classification.slices import APART_US
@@ -50,8 +50,7 @@ class BoxScorer:
             looks = (look for times in runs for look in self._looks(recording, times))
             for done, (t, boxes) in enumerate(looks):
                 progress.report(done / total)
-                places = np.column_stack([boxes["x"], boxes["y"], boxes["w"] / 2, boxes["h"] / 2])
-                corners = _clipped(corners_of(places), example.sensor)
+                corners = _clipped(corners_of_boxes(boxes), example.sensor)
                 counts = self.tally.add(corners, boxes["class"], boxes["score"], objects.at(t))
                 self._note(worst, t, counts)
         return worst

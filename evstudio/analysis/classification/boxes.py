@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.rectangles import Floats, corners_of
 from evstudio.analysis.tracking.class_detector import Step
 from evstudio.analysis.tracking.linking import Detection, Linker
 from evstudio.recordings.events import Events
@@ -15,6 +16,10 @@ from evstudio.recordings.tracks import Keyframe
 BOX = np.dtype([("t", "i8"), *((name, "f4") for name in "xywh"), ("class", "u1"), ("score", "f4")])
 """A centre and a size in the sensor's pixels, as in labels. Classes count from 1."""
 type Boxes = NDArray[np.void]
+
+
+def corners_of_boxes(boxes: Boxes) -> Floats:
+    return corners_of(np.column_stack([boxes["x"], boxes["y"], boxes["w"] / 2, boxes["h"] / 2]))
 
 
 class Finder(Protocol):

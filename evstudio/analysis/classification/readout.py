@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from evstudio.analysis.classification.training import Arrays
-from evstudio.analysis.feast.lanes import LANES
 from evstudio.analysis.feast.matching import in_groups, multiply
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import float_kernel, one_blas_thread
+from evstudio.jobs.lanes import LANES
 
 MAX_SUMS = 2**28
 

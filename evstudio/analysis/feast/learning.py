@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.feast import lanes
 from evstudio.analysis.feast.decay import NEGLIGIBLE
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs import lanes
 from evstudio.jobs.kernels import kernel, leaf_kernel
+from evstudio.jobs.lanes import LANES
 
 THRESHOLD_RISE = 0.001
 THRESHOLD_FALL = 0.003

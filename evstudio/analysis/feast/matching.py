@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.feast import lanes
-from evstudio.analysis.feast.lanes import LANES
 from evstudio.analysis.feast.surface import TimeSurface, gather, row_length
+from evstudio.jobs import lanes
 from evstudio.jobs.kernels import kernel, shares, side_by_side
+from evstudio.jobs.lanes import LANES
 from evstudio.recordings.events import Events
 
 _BLOCK = 48

@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evstudio.analysis.feast.lanes import LANES
 from evstudio.analysis.feast.learning import adapt
 from evstudio.analysis.feast.matching import Banks
 from evstudio.analysis.feast.surface import TimeSurface, row_length
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import side_by_side
+from evstudio.jobs.lanes import LANES
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.analysis.feast import lanes
 from evstudio.analysis.feast.decay import MAX_GROWTH, Clock, fade
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs import lanes
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import float_kernel, kernel
+from evstudio.jobs.lanes import LANES
 from evstudio.recordings.events import Events
 from evstudio.recordings.sensor import Sensor
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evstudio.analysis.classification.rings.edges import Floats
-from evstudio.analysis.feast import lanes
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs import lanes
 from evstudio.jobs.kernels import float_kernel, kernel
+from evstudio.jobs.lanes import LANES
 
 TILE = 8
 REACH = 5

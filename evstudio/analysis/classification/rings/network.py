@@ -9,9 +9,9 @@ from scipy.special import softmax
 
 from evstudio.analysis.classification.rings.edges import Floats
 from evstudio.analysis.classification.training import Arrays
-from evstudio.analysis.feast import lanes
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs import lanes
 from evstudio.jobs.kernels import float_kernel, one_blas_thread
+from evstudio.jobs.lanes import LANES
 from evstudio.jobs.progress import SILENT, Progress
 
 HIDDEN = 2 * LANES

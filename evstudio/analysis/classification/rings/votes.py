@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from evstudio.analysis.classification.rings.edges import Floats
 from evstudio.analysis.classification.rings.scenery import PLANES
-from evstudio.analysis.feast import lanes
-from evstudio.analysis.feast.lanes import LANES
+from evstudio.jobs import lanes
 from evstudio.jobs.kernels import float_kernel, kernel, leaf_kernel, one_blas_thread
+from evstudio.jobs.lanes import LANES
 
 RATIO = 1.14
 """From one ring's radius to the next."""

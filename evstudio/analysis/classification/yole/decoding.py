@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from evstudio.analysis.classification.boxes import BOX, Boxes
+from evstudio.analysis.classification.boxes import BOX, Boxes, corners_of_boxes
 from evstudio.analysis.classification.yole.plan import OBJECT, REGION
-from evstudio.analysis.rectangles import corners_of, iou
+from evstudio.analysis.rectangles import iou
 
 MAX_PROPOSALS = 2_000
 LEAST_ROOT = 0.1
@@ -36,7 +36,7 @@ def decoded(output: NDArray[np.float32], boxes: int, shrink: int, min_score: flo
 
 def suppressed(boxes: Boxes, max_overlap: float) -> Boxes:
     """Of boxes with the best first, those that overlap no better one that stays, of any class."""
-    corners = corners_of(np.column_stack([boxes["x"], boxes["y"], boxes["w"] / 2, boxes["h"] / 2]))
+    corners = corners_of_boxes(boxes)
     stays = np.ones(len(boxes), np.bool_)
     for n in range(len(boxes)):
         if stays[n]:
