@@ -54,10 +54,6 @@ def _region(text: str) -> Region:
         raise typer.BadParameter(str(error)) from None
 
 
-RegionOption = Annotated[
-    Region | None, typer.Option(parser=_region, metavar="X,Y,W,H", help="Only these pixels.")
-]
-
 Crop = Annotated[
     Region | None,
     typer.Option(parser=_region, metavar="X,Y,W,H", help="Keep these pixels, as the new sensor."),

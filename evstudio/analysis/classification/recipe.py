@@ -1,6 +1,6 @@
-"""The base of every recipe. Forms and `--help` read recipes, so none may import numba or torch."""
+"""The base of every recipe, and fields that several share."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,28 @@ Task = Literal["event", "recording"]
 """What gets a class."""
 
 MIN_TAU_US, MAX_TAU_US = 100, 100_000_000
+
+GatePixels = Annotated[
+    int,
+    Field(
+        ge=0,
+        le=4_224,
+        title="Activity gate",
+        description="An event is passed over as background unless more than so many pixels of its "
+        "patch fired lately. 0 is off.",
+        json_schema_extra=ADVANCED,
+    ),
+]
+GateWindow = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=MAX_TAU_US,
+        title="Gate window",
+        description="How long a pixel counts for the gate, in µs.",
+        json_schema_extra=ADVANCED,
+    ),
+]
 
 
 class Recipe(Parameters):

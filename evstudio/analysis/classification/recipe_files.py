@@ -16,15 +16,19 @@ PRESETS = resources.FOLDER / "recipes"
 
 
 def presets() -> dict[str, str]:
-    """The recipes that ship, each with the comment on its first line."""
-    return {
+    """The recipes that ship, with what each is for. A file says so on its first line."""
+    methods = {name: method.about for name, method in METHODS.items() if method.about}
+    files = {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-        for path in sorted(PRESETS.glob("*.toml"), key=lambda path: path.stem)
+        for path in PRESETS.glob("*.toml")
     }
+    return dict(sorted((methods | files).items()))
 
 
 def read_recipe(name: str | Path) -> Recipe:
     """A preset by its name, or a file."""
+    if isinstance(name, str) and name in METHODS:
+        return METHODS[name].default_recipe()
     path = PRESETS / f"{name}.toml" if name in presets() else Path(name)
     if not path.is_file():
         raise InputError(
@@ -43,7 +47,7 @@ def recipe_from(lines: Mapping[str, object]) -> Recipe:
     name = fields.pop("method", None)
     if not isinstance(name, str) or name not in METHODS:
         raise InputError(f'It needs a line method = "…" with one of: {", ".join(METHODS)}.')
-    return with_fields(METHODS[name].recipe(), fields)
+    return with_fields(METHODS[name].default_recipe(), fields)
 
 
 def with_fields(recipe: Recipe, fields: Mapping[str, object]) -> Recipe:

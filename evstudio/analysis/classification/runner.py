@@ -13,7 +13,7 @@ from evstudio.analysis.classification.parting import spans_by_recording
 from evstudio.analysis.classification.recipe import Recipe
 from evstudio.analysis.classification.runs import Run
 from evstudio.analysis.classification.splits import TRAINING_DATA, Split
-from evstudio.analysis.classification.table import DEFAULTS, METHODS
+from evstudio.analysis.classification.table import METHODS, best_recipe
 from evstudio.analysis.classification.training import Training
 from evstudio.analysis.networks.adaptation.settings import AdaptationSettings
 from evstudio.jobs.errors import EXPECTED, InputError, explain
@@ -26,7 +26,7 @@ def train(
     examples: Examples, recipe: Recipe | None = None, training: Training = Training()
 ) -> Model[Any]:
     """Without a recipe, by the best one for this kind of labels."""
-    recipe = recipe or DEFAULTS[examples.task]()
+    recipe = recipe or best_recipe(examples.task)
     method = METHODS[recipe.METHOD]
     if method.task != examples.task:
         raise InputError(

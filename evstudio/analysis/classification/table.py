@@ -4,12 +4,7 @@ import pkgutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from evstudio.analysis.classification.pipeline.recipe import PipelineRecipe
 from evstudio.analysis.classification.recipe import Recipe, Task
-from evstudio.analysis.classification.rings.recipe import RingsRecipe
-from evstudio.analysis.classification.whole.recipes import CountsRecipe, KnnRecipe
-from evstudio.analysis.classification.yole.recipe import FcYoleRecipe, YoleRecipe
-from evstudio.analysis.networks.recipe import NetworkRecipe
 from evstudio.jobs.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,12 +15,20 @@ _DEEP = ("torch", "timm", "huggingface_hub")
 
 @dataclass(frozen=True)
 class Method:
-    """`model` names a class below `evstudio.analysis`, which is imported only when needed."""
+    """`recipe` and `model` name classes below `evstudio.analysis`, imported only when needed.
+
+    With an `about`, its recipe at the defaults is offered as a preset.
+    """
 
     title: str
     task: Task
-    recipe: type[Recipe]
+    recipe: str
     model: str
+    about: str = ""
+
+    def default_recipe(self) -> Recipe:
+        found: Recipe = imported(self.recipe)()
+        return found
 
     def model_class(self) -> type[Model[Any]]:
         found: type[Model[Any]] = imported(self.model)
@@ -43,19 +46,57 @@ def imported(name: str) -> Any:
 
 
 METHODS = {
-    method.recipe.METHOD: method
-    for method in (
-        Method("FEAST with rings", "event", RingsRecipe, "classification.rings.model:RingsModel"),
-        Method("FEAST", "event", PipelineRecipe, "classification.pipeline.model:PipelineModel"),
-        Method(
-            "FEAST counts", "recording", CountsRecipe, "classification.whole.counts:CountsModel"
-        ),
-        Method("Nearest neighbours", "recording", KnnRecipe, "classification.whole.knn:KnnModel"),
-        Method("Neural network", "recording", NetworkRecipe, "networks.model:NetworkModel"),
-        Method("fcYOLE", "event", FcYoleRecipe, "classification.yole.model:YoleModel"),
-        Method("YOLE", "event", YoleRecipe, "classification.yole.model:YoleModel"),
-    )
+    "feast-rings": Method(
+        "FEAST with rings",
+        "event",
+        "classification.rings.recipe:RingsRecipe",
+        "classification.rings.model:RingsModel",
+        "The default for tracks: FEAST, with evidence for round objects gathered along their way",
+    ),
+    "feast": Method(
+        "FEAST",
+        "event",
+        "classification.pipeline.recipe:PipelineRecipe",
+        "classification.pipeline.model:PipelineModel",
+        "FEAST with pooled counts, at the settings that did best",
+    ),
+    "feast-counts": Method(
+        "FEAST counts",
+        "recording",
+        "classification.whole.recipes:CountsRecipe",
+        "classification.whole.counts:CountsModel",
+        "The default for whole recordings: FEAST's wins, counted by place, time and colour",
+    ),
+    "knn": Method(
+        "Nearest neighbours",
+        "recording",
+        "classification.whole.recipes:KnnRecipe",
+        "classification.whole.knn:KnnModel",
+        "Whole recordings: nearest neighbours by nine plain statistics (El Arja 3.5.6)",
+    ),
+    "network": Method(
+        "Neural network",
+        "recording",
+        "networks.recipe:NetworkRecipe",
+        "networks.model:NetworkModel",
+    ),
+    "fcyole": Method(
+        "fcYOLE",
+        "event",
+        "classification.yole.recipe:FcYoleRecipe",
+        "classification.yole.model:YoleModel",
+        "Boxes around objects: a detector for any sensor size (training needs PyTorch)",
+    ),
+    "yole": Method(
+        "YOLE",
+        "event",
+        "classification.yole.recipe:YoleRecipe",
+        "classification.yole.model:YoleModel",
+        "Boxes around objects: a detector that sees the whole picture (training needs PyTorch)",
+    ),
 }
 
-DEFAULTS: dict[Task, type[Recipe]] = {"event": RingsRecipe, "recording": CountsRecipe}
-"""The best recipe that needs no torch, for each kind of labels."""
+
+def best_recipe(task: Task) -> Recipe:
+    """Of those that need no torch, for this kind of labels."""
+    return METHODS["feast-rings" if task == "event" else "feast-counts"].default_recipe()

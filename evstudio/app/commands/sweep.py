@@ -16,7 +16,7 @@ from evstudio.analysis.classification.sweeps.plan import (
     presets,
     read_sweep,
 )
-from evstudio.analysis.classification.table import DEFAULTS, METHODS
+from evstudio.analysis.classification.table import METHODS, best_recipe
 from evstudio.app.options import Json, Scheduler, SetFields, assignments, spread_parameters
 from evstudio.app.terminal import print_json, print_table, progress_bar, warn
 from evstudio.jobs.errors import InputError
@@ -60,7 +60,7 @@ def command(
     with progress_bar("Reading the dataset") as progress:
         task = METHODS[plan.recipe.METHOD].task if plan else None
         split = read_training(dataset, task, holdout, progress)
-    usual = DEFAULTS[split.train.task]()
+    usual = best_recipe(split.train.task)
     plan = plan or _plan(usual, assignments(fields), assignments(vary), folds)
     with progress_bar("Sweeping") as progress:
         result = sweep(split.train, plan, out, scheduler, progress)

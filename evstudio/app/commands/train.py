@@ -41,7 +41,7 @@ def command(
     """Train a detector, or a classifier of events or of whole recordings, and score it."""
     from evstudio.analysis.classification import cross_validate, read_dataset, read_recipe, run
     from evstudio.analysis.classification.recipe_files import with_fields
-    from evstudio.analysis.classification.table import DEFAULTS, METHODS
+    from evstudio.analysis.classification.table import METHODS, best_recipe
     from evstudio.analysis.classification.training import Training
 
     fields = assignments(changes)
@@ -55,7 +55,7 @@ def command(
     with progress_bar("Reading the dataset") as progress:
         task = METHODS[chosen.METHOD].task if chosen else None
         split = read_dataset(dataset, task, holdout, progress)
-    chosen = chosen or with_fields(DEFAULTS[split.train.task](), fields)
+    chosen = chosen or with_fields(best_recipe(split.train.task), fields)
     with progress_bar("Training") as progress:
         training, last = Training(progress, note=warn), (folds or 0) / ((folds or 0) + 1)
         checked = folds and cross_validate(split.train, chosen, folds, training.part(0, last))

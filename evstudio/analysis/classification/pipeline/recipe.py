@@ -4,7 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from evstudio.analysis.classification.recipe import MAX_TAU_US, MIN_TAU_US, Recipe
+from evstudio.analysis.classification.recipe import (
+    MAX_TAU_US,
+    MIN_TAU_US,
+    GatePixels,
+    GateWindow,
+    Recipe,
+)
 from evstudio.jobs.parameters import ADVANCED
 
 MAX_DOWNSAMPLING = 256
@@ -120,23 +126,8 @@ class PipelineRecipe(Recipe):
         description="η: how far a winning neuron moves towards its patch.",
         json_schema_extra=ADVANCED,
     )
-    gate_pixels: int = Field(
-        0,
-        ge=0,
-        le=4_224,
-        title="Activity gate",
-        description="An event is background unless more than so many pixels of its patch fired "
-        "lately. 0 is off.",
-        json_schema_extra=ADVANCED,
-    )
-    gate_us: int = Field(
-        10_000,
-        ge=1,
-        le=MAX_TAU_US,
-        title="Gate window",
-        description="How long a pixel counts for the gate, in µs.",
-        json_schema_extra=ADVANCED,
-    )
+    gate_pixels: GatePixels = 0
+    gate_us: GateWindow = 10_000
     pooling_tau_us: int | None = Field(
         None,
         ge=MIN_TAU_US,

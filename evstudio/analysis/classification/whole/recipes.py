@@ -4,7 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from evstudio.analysis.classification.recipe import MAX_TAU_US, MIN_TAU_US, Recipe
+from evstudio.analysis.classification.recipe import (
+    MAX_TAU_US,
+    MIN_TAU_US,
+    GatePixels,
+    GateWindow,
+    Recipe,
+)
 from evstudio.jobs.parameters import ADVANCED
 
 Statistic = Literal[
@@ -87,22 +93,8 @@ class CountsRecipe(Recipe):
         description="η, the share of a patch that its winner takes on.",
         json_schema_extra=ADVANCED,
     )
-    gate_pixels: int = Field(
-        0,
-        ge=0,
-        le=4_224,
-        title="Activity gate",
-        description="An event counts only if more pixels of its patch fired lately. 0 is off.",
-        json_schema_extra=ADVANCED,
-    )
-    gate_us: int = Field(
-        10_000,
-        ge=1,
-        le=MAX_TAU_US,
-        title="Gate window",
-        description="How far back the gate looks, in µs.",
-        json_schema_extra=ADVANCED,
-    )
+    gate_pixels: GatePixels = 0
+    gate_us: GateWindow = 10_000
     balanced: bool = Field(
         True,
         title="Balance classes",
