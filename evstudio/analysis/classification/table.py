@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evstudio.analysis.classification.recipe import Recipe, Task
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import missing_extra
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.model import Model
@@ -42,7 +43,7 @@ def imported(name: str) -> Any:
     except ModuleNotFoundError as error:
         if error.name not in _DEEP:
             raise
-        raise InputError('Networks need PyTorch: pip install "evstudio[deep]"') from error
+        raise InputError(missing_extra("Networks need PyTorch", "deep")) from error
 
 
 METHODS = {
