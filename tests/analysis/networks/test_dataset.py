@@ -115,8 +115,8 @@ def test_by_default_place_direction_and_colour_stay():
 
 
 def test_the_manuals_example_trains_its_layer(digits, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs/methods/pytorch.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/networks.md").read_text("utf-8")
     monkeypatch.chdir(digits.parent)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    exec(re.search(r"## In your own code\s+```python\n(.*?)```", page, re.DOTALL)[1], names := {})
     assert names["loss"].isfinite()
     assert any(each.grad.any() for each in names["layer"].parameters())

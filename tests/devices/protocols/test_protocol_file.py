@@ -19,7 +19,7 @@ from evstudio.devices.protocols.protocol_file import (
 )
 from evstudio.jobs.errors import InputError
 
-MANUAL = Path(__file__).parents[3] / "docs" / "protocols.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/protocols.md"
 STIMULUS = '[[stimuli]]\nname = "a"\n'
 
 
