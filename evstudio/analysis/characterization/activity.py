@@ -20,9 +20,9 @@ from evstudio.analysis.characterization.flicker import (
 )
 from evstudio.analysis.characterization.intervals import Intervals
 from evstudio.analysis.characterization.repeats import Estimate
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.tallies import Shared
 from evstudio.analysis.characterization.trials import Scope, Sitting, Trial
-from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import overlapped
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.events import Events
@@ -83,8 +83,9 @@ class Pool:
 
     @classmethod
     def of(cls, trials: Sequence[Trial], scope: Scope, progress: Progress) -> Pool:
-        pool = None
+        pool, pixels = None, SamePixels()
         for trial, one in digests(trials, scope, progress, Activity.of):
+            pixels.check(trial, one.sensor, one.region)
             unsteady = [] if one.steady else [trial.path.name]
             counts = one.counts.sum(axis=0, dtype=np.int64)
             alone = cls(trial.path, one, one.seconds, counts, one.intervals, unsteady)
@@ -98,9 +99,6 @@ class Pool:
         return self.longest.sensor.cropped(self.longest.region)
 
     def plus(self, other: Pool) -> Pool:
-        if self._pixels_in_words() != other._pixels_in_words():
-            told = ", but ".join(f"{p.take.name} is {p._pixels_in_words()}" for p in (self, other))
-            raise InputError(f"Takes of different pixels cannot be measured together: {told}.")
         longer = max(self, other, key=lambda pool: pool.longest.seconds)
         return Pool(
             longer.take,
@@ -110,11 +108,6 @@ class Pool:
             self.intervals + other.intervals,
             self.unsteady + other.unsteady,
         )
-
-    def _pixels_in_words(self) -> str:
-        sensor = self.longest.sensor
-        kind = f"{sensor.width}×{sensor.height} {sensor.colour or 'monochrome'}"
-        return f"{self.longest.region} of a {kind} sensor"
 
 
 @dataclass(frozen=True, eq=False)

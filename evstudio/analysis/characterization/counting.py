@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.characterization.cache import digests
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.trials import Scope, Sitting, Trial
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel
@@ -98,20 +99,15 @@ def count_pixels(recording: Recording, progress: Progress = SILENT) -> NDArray[n
 
 
 def counted_takes(
-    trials: Sequence[Trial], scope: Scope, progress: Progress, seen: dict[str, Trial] | None = None
+    trials: Sequence[Trial], scope: Scope, progress: Progress, pixels: SamePixels | None = None
 ) -> Iterator[tuple[Trial, Counted]]:
     """Each take's counts, from the cache where it has them. They all cover the same pixels.
 
-    Calls that share `seen` hold their takes to the same pixels too.
+    Calls that share `pixels` hold their takes to the same pixels too.
     """
-    pixels = {} if seen is None else seen
+    pixels = pixels or SamePixels()
     for trial, counted in digests(trials, scope, progress, Counted.of):
-        sensor = counted.sensor
-        kind = f"{sensor.width}×{sensor.height} {sensor.colour or 'monochrome'} sensor"
-        pixels.setdefault(f"{counted.region} of a {kind}", trial)
-        if len(pixels) > 1:
-            told = ", but ".join(f"{take.path.name} is {what}" for what, take in pixels.items())
-            raise InputError(f"Takes of different pixels cannot be measured together: {told}.")
+        pixels.check(trial, counted.sensor, counted.region)
         yield trial, counted
 
 

@@ -18,6 +18,7 @@ from evstudio.analysis.characterization.light_steps import (
     trigger_edges,
 )
 from evstudio.analysis.characterization.repeats import grouped, varying
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.step_kernels import ARMED_HITS, ARMS, HITS, SUM, tally
 from evstudio.analysis.characterization.tallies import Shared
 from evstudio.analysis.characterization.trials import Sitting, Trial
@@ -107,12 +108,9 @@ def settings_among(
 
 
 def check_alike(takes: Sequence[tuple[Trial, Responses]]) -> None:
-    kinds = {(t.sensor.shape, t.sensor.colour, t.region): trial.path.name for trial, t in takes}
-    if len(kinds) > 1:
-        raise InputError(
-            f"Takes of different pixels cannot be measured together: {' and '.join(kinds.values())}"
-            " differ in their sensor or their region."
-        )
+    pixels = SamePixels()
+    for trial, responses in takes:
+        pixels.check(trial, responses.sensor, responses.region)
 
 
 def step_responses(

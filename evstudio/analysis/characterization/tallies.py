@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from evstudio.analysis.characterization.counting import Counted, counted_takes
 from evstudio.analysis.characterization.figures import Plot, Series
 from evstudio.analysis.characterization.repeats import Estimate, grouped, varying
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.trials import Condition, Scope, Trial
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.sensor import Region
@@ -85,7 +86,7 @@ def of_repeats[Found](
 
     `judge` may go through the counts more than once. They come one at a time, from the cache.
     """
-    groups, pixels = repeats_among(trials), dict[str, Trial]()
+    groups, pixels = repeats_among(trials), SamePixels()
     for number, (shared, places) in enumerate(groups):
         repeats = [trials[place] for place in places]
 

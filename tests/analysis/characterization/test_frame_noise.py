@@ -145,7 +145,7 @@ def test_one_frame_and_mixed_sensors_are_named(trials, tmp_path):
     frames = [Frame(t, np.zeros((30, 40), np.uint8)) for t in (1000, 2000)]
     other = saved(Events.empty(Sensor(40, 30)), tmp_path / "other.aedat4", frames)
     assert any("clipped at 0" in note for note in characterize("frame-noise", other).notes)
-    with pytest.raises(InputError, match="differ in sensor or region"):
+    with pytest.raises(InputError, match=r"different pixels.*other\.aedat4 is .* 40×30"):
         characterize("frame-noise", [trials[0], other])
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from evstudio.analysis.characterization.cache import digests
 from evstudio.analysis.characterization.figures import Extent
 from evstudio.analysis.characterization.repeats import grouped, varying
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.trials import Scope, Sitting, Trial
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import kernel, side_by_side
 from evstudio.jobs.progress import Progress
-from evstudio.recordings.sensor import CHANNELS, Sensor
+from evstudio.recordings.sensor import CHANNELS, Region, Sensor
 from evstudio.recordings.streams import Frame
 
 Floats = NDArray[np.floating[Any]]
@@ -199,7 +200,7 @@ def usable_stacks(
     trials: Sequence[Trial], scope: Scope, progress: Progress, least_frames: int, notes: list[str]
 ) -> Iterator[tuple[Trial, Stack]]:
     """One at a time, those with enough frames. `notes` gains what was left out."""
-    first, short, mixed = None, [], []
+    pixels, short, mixed = SamePixels(), [], []
     for trial, stack in digests(trials, scope, progress, stack_of):
         name = trial.path.name
         if not stack or stack.frames < least_frames:
@@ -207,15 +208,14 @@ def usable_stacks(
             continue
         if min(stack.mean.shape[:2]) < MIN_SIDE_PX:
             raise InputError(f"The measured part of {name} is under {MIN_SIDE_PX} pixels across.")
-        kind = stack.sensor, stack.extent, stack.mean.shape
-        first = first or (name, kind)
-        if kind != first[1]:
-            raise InputError(f"The frames of {first[0]} and {name} differ in sensor or region.")
+        rows, columns, planes = stack.mean.shape
+        camera = f" ({stack.sensor.name or 'unnamed'}, {'RGB' if planes == 3 else 'raw'} frames)"
+        pixels.check(trial, stack.sensor, Region(stack.x, stack.y, columns, rows), camera)
         if stack.passed_over:
             mixed.append(f"{name} ({stack.frames} of {stack.frames + stack.passed_over} frames)")
         yield trial, stack
     lack = "no frames" if least_frames == 1 else f"no {least_frames} frames of one exposure"
-    if not first:
+    if len(short) == len(trials):
         raise InputError(f"There are {lack} in {listed(short)}. Record with frames on.")
     if short:
         notes.append(f"Left out, with {lack}: {listed(short)}.")
