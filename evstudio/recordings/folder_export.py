@@ -12,10 +12,10 @@ from evstudio.jobs.executor import run_batch
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.dataset import find_recordings
 from evstudio.recordings.export import Converted, Filtering, convert
-from evstudio.recordings.formats.table import READABLE, WRITABLE
+from evstudio.recordings.formats.table import READABLE, WRITABLE, format_of
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.opening import open_recording
-from evstudio.recordings.reading import Reading
+from evstudio.recordings.reading import OF_TABLES, Reading
 from evstudio.recordings.safe_files import check_output
 from evstudio.recordings.sensor import Region
 from evstudio.recordings.streams import check_range
@@ -68,8 +68,10 @@ def convert_folder(
     if suffix not in WRITABLE:
         raise InputError(f"{to} is not a kind that evstudio writes: {', '.join(WRITABLE)}.")
     pairs = _pairs(folder, out, suffix, progress)
-    out.mkdir(exist_ok=True)
     stated = reading.stated() if reading else {}
+    if stated.keys() & OF_TABLES and not any(format_of(source).tabular for source, _ in pairs):
+        raise InputError(f"{folder} holds no tables: leave out --columns and --time-unit.")
+    out.mkdir(exist_ok=True)
     options = {"start": start, "stop": stop, "crop": crop, "filters": filters}
     outcomes: dict[int, Converted | InputError] = {}
     work, reads = partial(_convert, stated, options, overwrite), [source for source, _ in pairs]
@@ -116,6 +118,8 @@ def _convert(
     source, target = pair
     if target.exists():  # Before the source is indexed, so that a second run is quick.
         check_output(target, overwrite)
+    if not format_of(source).tabular:  # A folder may mix tables with other formats.
+        reading = {name: value for name, value in reading.items() if name not in OF_TABLES}
     with open_recording(source, progress=progress.part(0, 0.2), **reading) as recording:
         target.parent.mkdir(parents=True, exist_ok=True)
         writing = progress.part(0.2, 1)

@@ -1,6 +1,7 @@
 """Opening a recording, whatever its format."""
 
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,11 +9,11 @@ from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.formats.decoder import Decoder
 from evstudio.recordings.formats.file_bytes import FileBytes
-from evstudio.recordings.formats.reader import Reader
+from evstudio.recordings.formats.reader import OpenFile, Reader
 from evstudio.recordings.formats.scanned import ScannedReader
 from evstudio.recordings.formats.table import format_of, load
 from evstudio.recordings.meta import Meta, read_meta, write_meta
-from evstudio.recordings.reading import Ambiguous, Reading
+from evstudio.recordings.reading import OF_TABLES, Ambiguous, Reading
 from evstudio.recordings.recording import Recording
 
 
@@ -27,9 +28,8 @@ def open_recording(
     path = Path(path)
     _check_file(path)
     meta = read_meta(path)
-    if reading:
-        meta = meta.overridden(**Reading(**reading).stated())
-    return _open(path, meta, progress, preview)
+    stated = Reading(**reading).stated() if reading else {}
+    return _open(path, meta.overridden(**stated) if stated else meta, stated, progress, preview)
 
 
 def remember(path: Path | str, progress: Progress = SILENT, **reading: object) -> Meta:
@@ -42,7 +42,7 @@ def remember(path: Path | str, progress: Progress = SILENT, **reading: object) -
     before = read_meta(path)
     meta = before.overridden(**reading)
     try:
-        _open(path, meta, progress, preview=True).close()
+        _open(path, meta, reading, progress, preview=True).close()
     except Ambiguous as question:
         if reading.get(question.field) is not None:
             raise  # Otherwise it is the next question, and this answer stands.
@@ -51,18 +51,30 @@ def remember(path: Path | str, progress: Progress = SILENT, **reading: object) -
     return meta
 
 
-def _open(path: Path, meta: Meta, progress: Progress, preview: bool) -> Recording:
+def _open(
+    path: Path, meta: Meta, stated: Mapping[str, object], progress: Progress, preview: bool
+) -> Recording:
     open_format = load(format_of(path).reader)
     file = FileBytes(path)
     opened: Reader | Decoder | FileBytes = file
     try:
         opened = open_format(file, meta)
+        _check_applies(cast(OpenFile, opened), stated)
         reader = ScannedReader(opened) if isinstance(opened, Decoder) else cast(Reader, opened)
         reader.survey(progress, preview)
         return Recording(reader)
     except BaseException:
         opened.close()
         raise
+
+
+def _check_applies(opened: OpenFile, stated: Mapping[str, object]) -> None:
+    if stated.get("stream") is not None and opened.stream is None:
+        raise opened.error("has no streams to choose from: leave out --stream.")
+    for name in OF_TABLES:
+        if stated.get(name) is not None and not format_of(opened.file.path).tabular:
+            option = f"--{name.replace('_', '-')}"
+            raise opened.error(f"is not a table or an array: leave out {option}.")
 
 
 def _check_file(path: Path) -> None:

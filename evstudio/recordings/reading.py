@@ -11,6 +11,8 @@ from evstudio.recordings.orientation import Orientation
 from evstudio.recordings.sensor import MAX_SIDE_PX, ColourLayout
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
+OF_TABLES = ("columns", "time_unit")
+"""The fields of `Reading` that apply only to a format that is `tabular`."""
 
 
 class Reading(Parameters):

@@ -112,6 +112,9 @@ class OpenFile:
     streams: tuple[str, ...] = ()
     """Where a file has several, the names that `Meta.stream` can choose, the chosen one first."""
 
+    stream: str | None = None
+    """The one that is read, unless the format knows no streams."""
+
     def __init__(self, file: FileBytes, meta: Meta) -> None:
         self.file = file
         self.meta = meta
@@ -130,7 +133,7 @@ class OpenFile:
         asked = self.meta.stream
         if asked is not None and asked not in names:
             raise self.error(f"has no stream {asked}: choose from {', '.join(names)}.")
-        chosen = names[0] if asked is None else asked
+        self.stream = chosen = names[0] if asked is None else asked
         if len(names) > 1:
             self.streams = (chosen, *(name for name in names if name != chosen))
             if asked is None:

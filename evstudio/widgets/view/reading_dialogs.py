@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QRadioButton, QWidget
 
 from evstudio.recordings.formats.table import format_of
-from evstudio.recordings.reading import Ambiguous, Reading
+from evstudio.recordings.reading import OF_TABLES, Ambiguous, Reading
 from evstudio.recordings.recording import Recording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.dialogs import ask
@@ -15,7 +15,6 @@ from evstudio.widgets.common.value import Value
 
 TURNS = ("flip_x", "flip_y", "transpose", "invert_polarity")
 FORGET = "Forget settings"
-OF_TABLES = ("columns", "time_unit")
 
 
 def settle(parent: QWidget, bench: Bench, path: Path, question: Ambiguous) -> None:
