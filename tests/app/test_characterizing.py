@@ -14,7 +14,6 @@ from evstudio import Region
 from evstudio.analysis.characterization import MEASURES, Scope, Session
 from evstudio.analysis.characterization.figures import Figure, Plot
 from evstudio.recordings.biases import thresholds
-from evstudio.recordings.folders import folder_path
 from evstudio.widgets.common.figure_view import FigureView
 from tests.samples import random_events, saved
 from tests.user import LEFT, PLAIN, field
@@ -123,10 +122,12 @@ def test_noise_is_measured_live_while_the_threshold_changes(new_user, tmp_path):
     assert json.loads((tmp_path / "mask.json").read_text())["version"] == 1
 
 
-def test_an_earlier_start_leaves_no_takes_or_region_behind(new_user, tmp_path):
-    earlier = Session(folder_path("data") / "unsaved session")
-    earlier.add("noise", [saved(random_events(100), tmp_path / "old.aedat4")])
-    earlier.configure("noise", scope=Scope(region=Region(0, 0, 4, 4)))
+def test_another_window_keeps_its_takes_and_region_to_itself(new_user, tmp_path):
+    other = new_user()
+    other.press("Ctrl+4")
+    theirs = other.window.characterize.study.session.get()
+    theirs.add("noise", [saved(random_events(100), tmp_path / "old.aedat4")])
+    theirs.configure("noise", scope=Scope(region=Region(0, 0, 4, 4)))
     user = new_user()
     user.open(saved(random_events(1000), tmp_path / "new.aedat4"))
     user.press("Ctrl+4")
@@ -134,6 +135,10 @@ def test_an_earlier_start_leaves_no_takes_or_region_behind(new_user, tmp_path):
     result = user.window.characterize.study.result.get()
     assert [trial.path.name for trial in result.trials] == ["new.aedat4"]
     assert result.scope.region is None
+    user.close()
+    assert len(Session(theirs.folder).trials("noise")) == 1
+    other.close()
+    assert not theirs.folder.exists()
 
 
 def test_a_set_up_outlasts_its_message_and_can_be_aborted(new_user, tmp_path):

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from evstudio.analysis.characterization.figures import Result
 from evstudio.analysis.characterization.overlay import overlaid
-from evstudio.analysis.characterization.session import FILE, Session
+from evstudio.analysis.characterization.session import Session
 from evstudio.analysis.characterization.table import MEASURES, characterize
 from evstudio.analysis.characterization.trials import Scope, Trial
 from evstudio.jobs.errors import EXPECTED, explain
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import Progress
-from evstudio.recordings.folders import folder_path
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.jobs import Job
 from evstudio.widgets.common.value import Value
@@ -34,8 +34,7 @@ class LastStudy(Parameters):
 class Study(QObject):
     """A measure with no takes in the session measures the open recording, as far as it is selected.
 
-    Until the user opens a session, a `scratch` one in the data folder holds what they set.
-    It begins empty: an earlier start's takes or region would change a measure unasked.
+    Until the user opens a session, a `scratch` one holds what they set. It ends with the window.
     `problem` says why there is no `result`. `other` is a session that is laid over this one.
     """
 
@@ -54,6 +53,8 @@ class Study(QObject):
             name if (name := self._last.get().measure) in MEASURES else "noise", self
         )
         self._bench, self._in_front = bench, in_front
+        self._temporary = TemporaryDirectory(prefix="evstudio-", ignore_cleanup_errors=True)
+        self._scratch = Session(Path(self._temporary.name, "unsaved session")).folder
         self._job: Job | None = None
         self._stale = True
         self._settling = QTimer(self, singleShot=True, interval=SETTLING_MS)
@@ -73,7 +74,7 @@ class Study(QObject):
     @property
     def scratch(self) -> bool:
         session = self.session.get()
-        return session is None or session.folder == _scratch_folder()
+        return session is None or session.folder == self._scratch
 
     @property
     def on_open_recording(self) -> bool:
@@ -87,7 +88,8 @@ class Study(QObject):
     def close(self) -> None:
         """Back to measuring the open recording."""
         self.other.set(None)
-        self.open(_scratch_folder())
+        self.session.set(Session(self._scratch))
+        self._last.change(folder="")
 
     def edit(self, change: Callable[[Session, str], object]) -> None:
         """Change the session's part for the chosen measure, and measure again."""
@@ -105,16 +107,16 @@ class Study(QObject):
         self._in_front.blockSignals(True)
         self._stale = False
         self._settling.stop()
+        self._temporary.cleanup()
 
     def _begin(self) -> None:
         if self._in_front.get() and self.session.get() is None:
-            (_scratch_folder() / FILE).unlink(missing_ok=True)
-            last = Path(self._last.get().folder or _scratch_folder())
+            last = Path(self._last.get().folder or self._scratch)
             try:
                 self.session.set(Session.existing(last))
             except EXPECTED as error:
-                self.session.set(Session(_scratch_folder()))
-                if last.exists() and last != _scratch_folder():
+                self.session.set(Session(self._scratch))
+                if last.exists():
                     self._bench.warn(f"The last session, {last}, was not opened. {explain(error)}")
         self.refresh()
 
@@ -161,10 +163,6 @@ class Study(QObject):
         self.trials.set(trials)
         self.problem.set(problem)
         self.result.set(result)
-
-
-def _scratch_folder() -> Path:
-    return (folder_path("data") / "unsaved session").absolute()
 
 
 def _measure(
