@@ -21,6 +21,7 @@ COMMANDS = (
     "protocol",
     "simulate",
     "doctor",
+    "desktop",
     "track",
     "labels",
     "characterize",

@@ -13,10 +13,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import evstudio
+from evstudio.jobs.installation import child
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.folders import user_folder
 
-STEPS = ("simulator", "views", "tracker", "measures", "classifier")
+STEPS = ("simulator", "views", "tracker", "measures", "classifier", "detector")
 
 
 def is_needed() -> bool:
@@ -26,7 +27,7 @@ def is_needed() -> bool:
 def run(progress: Progress) -> None:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        subprocess.Popen([sys.executable, "-P", "-m", __name__, folder]) as process,
+        subprocess.Popen(**child(__name__, folder)) as process,
     ):
         try:
             while True:
@@ -52,7 +53,10 @@ def _stamp() -> Path:
 
 def _use_kernels(folder: Path) -> Iterator[None]:
     """Yields after each of `STEPS`."""
+    import numpy as np
+
     from evstudio.analysis import (
+        asynchronous,
         characterization,
         classification,
         pictures,
@@ -91,6 +95,13 @@ def _use_kernels(folder: Path) -> Iterator[None]:
             classification.evaluate(model, examples)
             if isinstance(model, classification.EventModel):
                 classification.count_objects(model, recording)
+        yield
+        # The engine's kernels are the same for every network.
+        surface, sensor = asynchronous.Surface(10_000), recording.sensor
+        weights = np.ones((1, surface.shape(sensor)[0], 3, 3), np.float32)
+        stack = asynchronous.Conv(weights, np.zeros(1, np.float32)), asynchronous.MaxPool()
+        asynchronous.Engine(stack, surface, sensor).step(recording.events(), recording.t_last)
+        asynchronous.LeakyLayer(surface, sensor).add(recording.events()).at(recording.t_last)
         yield
 
 

@@ -1,7 +1,6 @@
 """A camera that runs in a process of its own, so that nothing here can stall a take."""
 
 import atexit
-import os
 import subprocess
 import sys
 import threading
@@ -25,6 +24,7 @@ from evstudio.devices.messages import (
 from evstudio.devices.stretches import MAX_PRE_ROLL_S
 from evstudio.devices.takes import Take, TakeOrder, checked_text
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import child
 from evstudio.recordings.camera_settings import CameraSettings
 
 __all__ = ["CameraInfo", "Capture", "Live", "Status", "Take"]
@@ -176,13 +176,12 @@ def _start_process() -> subprocess.Popen[bytes]:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "evstudio.devices.capture_process"],
+        **child("evstudio.devices.capture_process"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         # Each read waits for the GIL, so the view keeps up with a busy window only in large reads.
         bufsize=_PIPE_BYTES,
         pipesize=_PIPE_BYTES,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         start_new_session=True,
         creationflags=flags,
     )

@@ -16,10 +16,22 @@ from evstudio.devices.cameras.discovery import INSTALL_EVK4, has_evk4_driver, su
 USB_IDS = {"iniVation": ("152a", "84[0-1]?"), "Prophesee": ("04b4", "00f[4-5]")}
 """Each maker's vendor number, and a pattern for its cameras' product numbers."""
 
+SERIAL_IDS = {
+    "Arduino": ("2341|2a03", "*"),
+    "CH340, on many GRBL boards": ("1a86", "7523"),
+    "FTDI, as in ROBOTIS's U2D2": ("0403", "6001|6014"),
+}
+"""The same for the serial ports of rigs."""
+
+# uaccess is for whoever sits at the computer. A remote user needs the group.
 UDEV_RULES = "".join(
-    f'# {maker}\nSUBSYSTEM=="usb", ATTR{{idVendor}}=="{vendor}", '
-    f'ATTR{{idProduct}}=="{product}", MODE="0666"\n'
-    for maker, (vendor, product) in USB_IDS.items()
+    f'# {maker}\nSUBSYSTEM=="{subsystem}", {key}{{idVendor}}=="{vendor}", '
+    f'{key}{{idProduct}}=="{product}", {group}TAG+="uaccess"\n'
+    for ids, subsystem, key, group in (
+        (USB_IDS, "usb", "ATTR", 'GROUP="video", MODE="0660", '),
+        (SERIAL_IDS, "tty", "ATTRS", ""),
+    )
+    for maker, (vendor, product) in ids.items()
 )
 INSTALL_RULES = (
     "Run `evstudio doctor --udev-rules | sudo tee /etc/udev/rules.d/65-evstudio.rules` and "
@@ -61,7 +73,8 @@ def check_usb(root: Path) -> list[Check]:
     for maker, node in _camera_nodes(root):
         ok = _may_use(node)
         detail = f"You may {'' if ok else 'not '}use the {maker} camera at {node}."
-        checks.append(Check("USB permission", ok, detail, "" if ok else INSTALL_RULES))
+        fix = f"{INSTALL_RULES} Over SSH, also join the group video."
+        checks.append(Check("USB permission", ok, detail, "" if ok else fix))
     return checks
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evstudio.jobs.batch import Batch
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import missing_extra
 from evstudio.jobs.processes import on_processes
 from evstudio.jobs.progress import SILENT, Progress
 
@@ -33,9 +34,7 @@ def run_batch[Item, Result](
         try:
             from evstudio.jobs.cluster import on_cluster
         except ModuleNotFoundError as error:
-            raise InputError(
-                'A cluster needs Dask, which is not installed: pip install "evstudio[dask]".'
-            ) from error
+            raise InputError(missing_extra("A cluster needs Dask", "dask")) from error
         workers = on_cluster(batch, scheduler, reads, writes)
     else:
         workers = on_processes(batch)

@@ -4,7 +4,6 @@ Workers are fresh interpreters, since multiprocessing would fork, or run the use
 """
 
 import operator
-import os
 import pickle
 import queue
 import subprocess
@@ -20,6 +19,7 @@ from typing import IO, Any, cast
 from evstudio.jobs import kernels
 from evstudio.jobs.batch import GRACE_S, TICK_S, Batch, Fault, Uplink, attempt
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import child
 from evstudio.jobs.progress import Progress
 
 HEAD_START_S = 2.0
@@ -142,10 +142,9 @@ class _Worker:
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evstudio.jobs.worker_process", str(cores)],
+            **child("evstudio.jobs.worker_process", str(cores)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,
             creationflags=flags,
         )

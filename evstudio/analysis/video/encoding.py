@@ -9,10 +9,16 @@ from av.filter.context import FilterContext
 from av.filter.graph import Graph
 from PIL.Image import Image
 
-_H264 = {
-    "crf": "17",
-    "preset": "veryfast",
-    # Players guess the colours of an untagged video from its size.
+from evstudio.jobs.installation import BUNDLED
+
+# The bundle may not hold x264, which is under the GPL.
+_CODEC, _QUALITY = (
+    ("libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"})
+    if BUNDLED
+    else ("libx264", {"crf": "17", "preset": "veryfast"})
+)
+# Players guess the colours of an untagged video from its size.
+_MP4 = _QUALITY | {
     "colorspace": "bt709",
     "color_primaries": "bt709",
     "color_trc": "bt709",
@@ -21,7 +27,7 @@ _H264 = {
 
 
 def encode(images: Iterable[Image], path: Path, size: tuple[int, int], fps: int) -> None:
-    """Write RGB images in the format of the suffix. H.264 needs an even width and height."""
+    """Write RGB images in the format of the suffix. An MP4 needs an even width and height."""
     try:
         _encode(images, path, size, fps)
     except av.FFmpegError as error:
@@ -34,7 +40,7 @@ def _encode(images: Iterable[Image], path: Path, size: tuple[int, int], fps: int
     options = {"loop": "0"} if gif else {"movflags": "+faststart"}
     # FFmpeg would take the start of a relative path with a colon for a protocol.
     with av.open(str(path.absolute()), "w", "gif" if gif else "mp4", options) as container:
-        stream = container.add_stream("gif" if gif else "libx264", fps, {} if gif else _H264)
+        stream = container.add_stream("gif" if gif else _CODEC, fps, {} if gif else _MP4)
         assert isinstance(stream, av.VideoStream)
         stream.cctx.width, stream.cctx.height = size
         stream.cctx.pix_fmt = "pal8" if gif else "yuv420p"

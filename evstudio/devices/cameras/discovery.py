@@ -2,13 +2,14 @@
 
 import importlib.util
 import json
-import os
 import subprocess
 import sys
 from dataclasses import dataclass
 
+from evstudio.jobs.installation import child, missing_extra
+
 PATIENCE_S = 10
-INSTALL_EVK4 = "Install the extra evk4: in evstudio's folder, run pip install '.[evk4]'."
+INSTALL_EVK4 = missing_extra("The EVK4 needs its driver", "evk4")
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ def survey() -> tuple[list[Found], list[str]]:
     for driver in ["dv-processing"] + ["neuromorphic-drivers"] * has_evk4_driver():
         try:
             answer = subprocess.run(
-                [sys.executable, "-P", "-m", __name__, driver],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                **child(__name__, driver),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",

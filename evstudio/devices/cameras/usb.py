@@ -23,7 +23,7 @@ def open_inivation(serial: str) -> Camera | None:
 
 def open_evk4(spec: str) -> Camera | None:
     if not has_evk4_driver():
-        raise InputError(f"The EVK4 needs its driver. {INSTALL_EVK4}")
+        raise InputError(INSTALL_EVK4)
     from evstudio.devices.cameras.evk4 import Evk4Camera
 
     try:

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import child
 
 SECONDS = 20.0
 """The time that a call may take, unless it asks for more."""
@@ -85,13 +86,11 @@ WORKERS = Worker(), Worker()
 
 def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"],
+        **child(__name__, OPENBLAS_NUM_THREADS="1"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         pipesize=_PIPE_BYTES,
-        env=os.environ
-        | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
@@ -129,3 +128,7 @@ def _limit_memory(size: int) -> None:
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         if hard == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (size, hard))
+
+
+if __name__ == "__main__":
+    serve()

@@ -2,8 +2,19 @@
 
 import os
 import sys
+from pathlib import Path
 
 
 def has_display() -> bool:
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform != "linux" or any(map(os.environ.get, names))
+    if sys.platform != "linux":
+        return True
+    platforms = (os.environ.get("QT_QPA_PLATFORM") or "wayland;xcb").split(";")
+    return any(map(_is_there, platforms))
+
+
+def _is_there(platform: str) -> bool:
+    if platform.startswith("wayland"):
+        # The variable outlives the compositor, as in an old tmux session.
+        name = os.environ.get("WAYLAND_DISPLAY")
+        return bool(name and Path(os.environ.get("XDG_RUNTIME_DIR", ""), name).is_socket())
+    return not platform.startswith("xcb") or bool(os.environ.get("DISPLAY"))

@@ -101,7 +101,7 @@ def test_a_missing_port_or_sdk_is_explained(tmp_path, monkeypatch):
     with pytest.raises(RigError, match="cannot use 300 baud"):
         open_rig(tmp_path / "port", read_profile("mx28").changed(baud=300))
     monkeypatch.setitem(sys.modules, "dynamixel_sdk", None)
-    with pytest.raises(RigError, match="extra dynamixel"):
+    with pytest.raises(RigError, match=r"pip install .*\[dynamixel\]"):
         open_rig(tmp_path / "port", "mx28")
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from evstudio.devices.rigs.dynamixel.registers import BAD_CHECKSUM
 from evstudio.devices.rigs.rig import RigError
 from evstudio.devices.rigs.serial_link import SerialLink
+from evstudio.jobs.installation import missing_extra
 
 if sys.platform == "win32":
     _PORT_ERRORS = (OSError,)
@@ -34,10 +35,7 @@ class Bus:
         try:
             import dynamixel_sdk as sdk
         except ImportError:
-            raise RigError(
-                "Dynamixel servos need the extra dynamixel: in evstudio's folder, run "
-                "pip install '.[dynamixel]'."
-            ) from None
+            raise RigError(missing_extra("Dynamixel servos need their SDK", "dynamixel")) from None
         self.baud = baud
         self._sdk = sdk
         self._packets = sdk.PacketHandler(1.0)

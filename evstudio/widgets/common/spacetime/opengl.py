@@ -1,6 +1,5 @@
 """Getting OpenGL, or the reason why there is none. Run as a program, it tries the driver out."""
 
-import os
 import subprocess
 import sys
 from functools import cache
@@ -8,6 +7,7 @@ from functools import cache
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.installation import child
 
 VERSION = (2, 1)
 PATIENCE_S = 20
@@ -60,15 +60,9 @@ def open_context(surface: QOffscreenSurface) -> QOpenGLContext:
 @cache
 def driver_problem(platform: str) -> str | None:
     """Try the driver in another process first, since a broken one can hang or abort."""
-    environment = os.environ | {
-        "QT_QPA_PLATFORM": platform,
-        "PYTHONIOENCODING": "utf-8",
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
     try:
         trial = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
-            env=environment,
+            **child(__name__, QT_QPA_PLATFORM=platform, PYTHONIOENCODING="utf-8"),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
