@@ -1,27 +1,51 @@
-"""The demo: a simulated recording, half of it labelled, in a folder of its own."""
+"""The demo: a simulated recording of four discs, two of which are left for the user to label."""
 
+from functools import cache
+from itertools import count
 from pathlib import Path
 
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.folders import user_folder
 from evstudio.recordings.label_file import LabelFile
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.opening import open_recording
-from evstudio.simulation.discs import write_sample
+from evstudio.recordings.tracks import Keyframe
+from evstudio.simulation.discs import discs_and_bars, write_sample
 
-TOUR = (
-    "This recording is simulated, and its first half is labelled. Try each workspace: "
-    "Record a simulated orchard, click a disc in Label, Characterize the noise, "
-    "then train in Classify and watch it find the discs in the second half."
-)
+TOUR = "This recording is simulated."
+SECONDS = 3
+LABELLED = 2
 
 
 def prepare_demo(progress: Progress = SILENT) -> Path:
-    """The demo's recording. It is made once, so that the user's edits to its labels stay."""
-    path = user_folder("data") / "demo" / "discs.aedat4"
+    """A recording whose labels the user has added to stays as it is, and another is made."""
+    truth, folder = _truth(), user_folder("data") / "demo"
+    folder.mkdir(exist_ok=True)
+    paths = (folder / f"discs{f'-{number}' * (number > 1)}.aedat4" for number in count(1))
+    path = next(path for path in paths if _is_unused(path))
     if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        labels = write_sample(path, seconds=6, progress=progress)
+        write_sample(path, SECONDS, progress=progress)
+    if not Labels.find(path).exists():
         with open_recording(path) as recording:
-            middle = (recording.t_first + recording.t_last) // 2
-            LabelFile(recording).save(labels.until(middle))
+            LabelFile(recording).save(truth.model_copy(update={"tracks": truth.tracks[:LABELLED]}))
     return path
+
+
+def _is_unused(path: Path) -> bool:
+    file = Labels.find(path)
+    return not file.exists() or len(Labels.read(file).drawn) == LABELLED
+
+
+def unlabelled_discs(labels: Labels, t: int) -> list[Keyframe]:
+    """Where those discs are at `t` that no track lies on."""
+    marks = [track.keyframes[len(track.keyframes) // 2] for track in labels.tracks]
+    return [
+        disc.nearest(t)
+        for disc in _truth().tracks
+        if all(disc.nearest(mark.t).distance(mark.x, mark.y) > 1 for mark in marks)
+    ]
+
+
+@cache
+def _truth() -> Labels:
+    return discs_and_bars()[0].labels(SECONDS * 1_000_000)

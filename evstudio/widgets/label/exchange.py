@@ -30,6 +30,7 @@ class Exchange:
     def __init__(self, parent: QWidget, bench: Bench) -> None:
         self._parent, self._bench = parent, bench
         self._settings = bench.preferences.remembered("label export", Chosen())
+        self.exported: Value[Exported | None] = Value(None, parent)
         bench.on_each(
             {
                 "export_labels": self._export,
@@ -94,6 +95,7 @@ class Exchange:
             bench.jobs.start("Exporting the labels", work, partial(self._tell, out), False)
 
     def _tell(self, out: Path, exported: Exported) -> None:
+        self.exported.set(exported)
         say = self._bench.warn if exported.warnings else self._bench.tell
         say(" ".join((f"Saved {exported} in {out}.", *exported.warnings)))
 
