@@ -1,6 +1,7 @@
 """A session: a folder that remembers which takes each measure has, and how it is set."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -20,12 +21,14 @@ FILE = "session.json"
 class Panel(Record):
     """`sources` are files and folders of takes. `typed` holds conditions by take, over its own.
 
+    `ranges` holds the start and stop of takes that count only in part.
     Paths count from the session's folder, so that it can be moved.
     """
 
     sources: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     typed: dict[str, dict[str, Condition]] = Field({})
+    ranges: dict[str, tuple[int | None, int | None]] = Field({})
     settings: dict[str, JsonValue] = Field({})
     scope: Scope = Scope()
 
@@ -76,6 +79,9 @@ class Session:
             path = absolute(self.folder / source)
             if path.exists() or path.suffix or not path.is_relative_to(self.folder):
                 found |= {self._named(trial.path): trial for trial in trials_of(path)}
+        for name, (start, stop) in panel.ranges.items():
+            if name in found:
+                found[name] = replace(found[name], start=start, stop=stop)
         return [
             trials_of(trial, **panel.typed.get(name, {}))[0]
             for name, trial in found.items()
@@ -95,20 +101,24 @@ class Session:
         )
 
     def add_trials(self, measure: str, trials: Sequence[Trial]) -> None:
-        """With the conditions that were typed for them."""
+        """With their ranges, and the conditions that were typed for them."""
         self.add(measure, (trial.path for trial in trials))
-        typed = dict(self.panel(measure).typed)
+        typed, ranges = dict(self.panel(measure).typed), dict(self.panel(measure).ranges)
         for trial in trials:
             name = self._named(trial.path)
             typed[name] = typed.get(name, {}) | trial.typed
-        self._change(measure, typed={name: each for name, each in typed.items() if each})
+            if (trial.start, trial.stop) != (None, None):
+                ranges[name] = trial.start, trial.stop
+        typed = {name: each for name, each in typed.items() if each}
+        self._change(measure, typed=typed, ranges=ranges)
 
     def leave_out(self, measure: str, takes: Iterable[Path | str]) -> None:
         """No file is deleted."""
         self.contents = self._read()
         panel, names = self.panel(measure), [self._named(take) for take in takes]
         sources = tuple(source for source in panel.sources if source not in names)
-        self._change(measure, sources=sources, left_out=(*panel.left_out, *names))
+        ranges = {name: each for name, each in panel.ranges.items() if name not in names}
+        self._change(measure, sources=sources, left_out=(*panel.left_out, *names), ranges=ranges)
 
     def set_conditions(
         self, measure: str, takes: Iterable[Path | str], **conditions: Condition | None

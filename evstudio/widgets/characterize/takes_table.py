@@ -46,7 +46,7 @@ class TakesTable(Table):
             self.setColumnCount(1 + len(self._names))
             self.setHeaderLabels(["Take", *self._names])
             items = self.fill(
-                (trial.path.name, *(_written(trial.conditions.get(name)) for name in self._names))
+                (_name(trial), *(_written(trial.conditions.get(name)) for name in self._names))
                 for trial in trials
             )
             for place, item in enumerate(items):
@@ -75,8 +75,12 @@ def _set(
     trials: list[Trial], conditions: dict[str, Condition | None], session: Session, measure: str
 ) -> None:
     if not session.panel(measure).sources:
-        session.add(measure, [trial.path for trial in trials])
+        session.add_trials(measure, trials)
     session.set_conditions(measure, [trial.path for trial in trials], **conditions)
+
+
+def _name(trial: Trial) -> str:
+    return trial.path.name + " (selected time)" * (trial.start is not None)
 
 
 def _written(value: Condition | None) -> str:

@@ -227,3 +227,13 @@ def test_wrong_settings_name_their_file(tmp_path):
     )
     with pytest.raises(InputError, match=r"session\.json.*bogus"):
         Session(tmp_path).settings("noise")
+
+
+def test_a_take_keeps_its_range_through_a_typed_condition_until_it_is_left_out(tmp_path, take):
+    session = Session(tmp_path / "session")
+    session.add_trials("noise", [Trial(take, start=100, stop=900)])
+    session.set_conditions("noise", [take], lux=30)
+    assert Session(session.folder).trials("noise") == [Trial(take, {"lux": 30}, 100, 900)]
+    session.leave_out("noise", [take])
+    session.add("noise", [take])
+    assert session.trials("noise")[0].start is None
