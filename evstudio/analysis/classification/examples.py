@@ -24,8 +24,8 @@ from evstudio.recordings.streams import Frame
 from evstudio.recordings.tracks import Span
 
 HOW_TO_MARK = (
-    'Choose "Mark complete" in the Label workspace where every object is labelled, or add '
-    '"complete": [[start, stop]] (µs) to the label file.'
+    'Choose "Mark complete" in the Label workspace where every object is labelled, or run '
+    "`evstudio labels complete`."
 )
 
 

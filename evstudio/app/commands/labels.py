@@ -8,6 +8,7 @@ SUBCOMMANDS: tuple[str, ...] = (
     "propose",
     "accept",
     "reject",
+    "complete",
     "export",
     "import",
     "table",

@@ -17,7 +17,7 @@ from evstudio.recordings.toml_files import read_toml, write_toml
 
 VERSION = 1
 PRESETS = (
-    *("quick-sweep", "colour-transitions", "classes", "n-mnist"),
+    *("quick-sweep", "two-classes", "colour-transitions", "classes", "n-mnist"),
     *("noise", "background", "flat-field", "dark-frames", "colour-chart", "snr", "bias-advice"),
     *("s-curve", "latency", "red-edge", "roc"),
     *("uniformity", "temporal-noise", "achromatic", "chromatic"),

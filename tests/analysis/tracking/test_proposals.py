@@ -191,3 +191,10 @@ def test_the_commands_propose_and_settle(opened, run):
     run("labels", "reject", recording.path, "--all")
     labels = file.read()
     assert ([track.id for track in labels.tracks], labels.proposals) == ([1, 3], ())
+
+    run("labels", "complete", recording.path, "--start", recording.t_last - 1000)
+    assert file.read().complete == ((recording.t_last - 1000, recording.t_last),)
+    late = run("labels", "complete", recording.path, "--start", recording.t_last, fails=True)
+    assert "lies outside" in late.stderr
+    run("labels", "complete", recording.path)
+    assert file.read().complete == ((recording.t_first, recording.t_last),)
