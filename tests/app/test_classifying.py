@@ -94,7 +94,7 @@ def test_train_review_count_and_send_to_the_labeler(new_user, labelled):
     user.click("Count", classify)
     user.settle()
     found = bench.labels.get().tracks
-    assert f"Counted {len(found)} disc" in classify.model_panel.found.text()
+    assert f"Counted {len(found)} objects of the class “disc”" in classify.model_panel.found.text()
     bench.document.edit("Clear", bench.document.labels.get().model_copy(update={"tracks": ()}))
     user.click("To Label", classify)
     user.settle()
@@ -110,7 +110,7 @@ def test_runs_are_compared_used_and_deleted(new_user, halves, simulated):
     assert classify.scores.confusion.topLevelItemCount() == 2
     first = user.bench.model.get()
     assert f"“{first.predict(user.bench.whole.get())}”" in classify.model_panel.found.text()
-    classify.panels.turn_to("Training")
+    classify.panels.turn_to("Data and recipe")
     user.choose(classify.train_panel.form.editors["statistic"], "Mean x")
     user.press("Ctrl+T")
     user.wait(lambda: user.bench.model.get() is not first)

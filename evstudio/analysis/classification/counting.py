@@ -1,7 +1,7 @@
 """How many objects a model finds in a recording, beside how many are labelled."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,20 @@ class Count:
     labelled: dict[str, int] | None = None
 
 
+def by_class(classes: Iterable[str], tracks: Iterable[Track]) -> dict[str, int]:
+    counts = Counter(track.class_name for track in tracks)
+    return {name: counts[name] for name in classes}
+
+
+def count_in_words(counts: Mapping[str, int]) -> str:
+    """A class's name is the user's, so it is given no plural."""
+    total, used = sum(counts.values()), [name for name, count in counts.items() if count]
+    objects = f"{total:,} object{'s' * (total != 1)}"
+    if len(used) > 1:
+        return f"{objects} ({', '.join(f'{name}: {counts[name]:,}' for name in used)})"
+    return f"{objects} of the class “{used[0]}”" if used else objects
+
+
 def count_objects(
     model: ObjectModel[Any], recording: Recording, progress: Progress = SILENT
 ) -> Count:
@@ -30,17 +44,16 @@ def count_objects(
     complete = Example.of(recording, labels).spans
     found = find_objects(model, recording, progress=progress)
 
-    def by_class(tracks: Iterable[Track]) -> dict[str, int]:
-        counts = Counter(track.class_name for track in tracks)
-        return {name: counts[name] for name in model.classes}
-
     def where_complete(tracks: Iterable[Track]) -> dict[str, int]:
-        return by_class(
+        within = (
             track
             for track in tracks
             if any(track.span[0] <= last and start <= track.span[1] for start, last in complete)
         )
+        return by_class(model.classes, within)
 
     if not complete:
-        return Count(by_class(found))
-    return Count(by_class(found), where_complete(found), where_complete(labels.tracks))
+        return Count(by_class(model.classes, found))
+    return Count(
+        by_class(model.classes, found), where_complete(found), where_complete(labels.tracks)
+    )

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.analysis.classification.counting import count_in_words
 from evstudio.analysis.classification.examples import on_sensor
 from evstudio.analysis.classification.model import BoxModel, EventModel, Model, RecordingModel
 from evstudio.analysis.classification.sightings import Sightings
@@ -50,7 +51,7 @@ class Status:
             "Skipped": f"{self.skipped_share:.0%} of the time",
             "Sees": f"one event in {view_step}" * (view_step > 1),
             "Events a second": ", ".join(f"{n:,} {name}" for name, n in self.events.items() if n),
-            "Counted": ", ".join(f"{n:,} {name}" for name, n in self.objects.items()),
+            "Counted": count_in_words(self.objects) if self.objects else "",
             "Class": "none, as the model needs camera frames" if self.lacks_frame else self.verdict,
         }
         return {name: fact for name, fact in facts.items() if fact}

@@ -84,8 +84,9 @@ def compared(runs: list[Run]) -> tuple[list[str], list[list[str]]]:
         for name in dict.fromkeys(name for run in runs for name in run.recipe)
         if name != "method" and _differs(name, runs)
     ]
-    headers = ["When", "Recipe", "Data", "Test", *map(in_words, scores), "Chance", "Seconds"]
-    return [*headers, *fields], [_row(run, scores, fields) for run in runs]
+    chance = any(run.evaluation.has_chance for run in runs)
+    headers = ["When", "Recipe", "Data", "Test", *map(in_words, scores), *["Chance"] * chance]
+    return [*headers, "Seconds", *fields], [_row(run, scores, chance, fields) for run in runs]
 
 
 def _differs(field: str, runs: list[Run]) -> bool:
@@ -98,7 +99,7 @@ def _differs(field: str, runs: list[Run]) -> bool:
     )
 
 
-def _row(run: Run, scores: list[str], fields: list[str]) -> list[str]:
+def _row(run: Run, scores: list[str], chance: bool, fields: list[str]) -> list[str]:
     result = run.evaluation
     values = (run.recipe.get(name, "") for name in fields)
     return [
@@ -107,7 +108,7 @@ def _row(run: Run, scores: list[str], fields: list[str]) -> list[str]:
         run.data.name + (" (simulated)" if result.simulated else ""),
         run.test,
         *(as_text(result.scores.get(name)) for name in scores),
-        as_text(result.chance.get(result.headline)),
+        *[as_text(result.chance.get(result.headline))] * chance,
         f"{run.seconds:.1f}",
         *(f"{value:.4g}" if isinstance(value, float) else str(value) for value in values),
     ]

@@ -1,6 +1,6 @@
 """The model in hand, and what can be done with it."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from evstudio.analysis.classification.model import BoxModel
 from evstudio.analysis.classification.table import METHODS
@@ -10,7 +10,7 @@ from evstudio.widgets.classify.scores_page import headline
 from evstudio.widgets.classify.trainer import Trainer
 from evstudio.widgets.common import dialogs
 from evstudio.widgets.common.bench import Bench
-from evstudio.widgets.common.parts import Button, Facts, column, hint, row, section, tool
+from evstudio.widgets.common.parts import Facts, buttons, column, framed, hint, section
 from evstudio.widgets.common.value import follow
 
 SUFFIX = ".model"
@@ -27,25 +27,27 @@ class ModelPanel(QWidget):
         self._advice = hint("Train a model, or open one.")
         self._no_camera = hint("Connect a camera in Record to run the model on it.")
 
-        def buttons(*names: str) -> list[QWidget]:
-            actions = [bench.actions[name] for name in names]
-            made = [tool(each, "wide") if each.isCheckable() else Button(each) for each in actions]
-            for button in made:
-                button.setSizePolicy(Button(actions[0]).sizePolicy())
-            return list(made)
+        def line(*names: str) -> QLayout:
+            return buttons(*(bench.actions[name] for name in names))
 
+        self._recomputed = framed(line("recomputed"))
         self.setLayout(
             column(
-                column(self._advice, self.facts, row(*buttons("open_model", "save_model"))),
-                row(*buttons("evaluate", "next_mistake")),
+                column(
+                    self._advice,
+                    self.facts,
+                    line("evaluate", "next_mistake"),
+                    line("open_model", "save_model"),
+                ),
                 section(
                     "This recording",
-                    row(*buttons("predictions", "errors")),
-                    row(*buttons("count", "to_labeler")),
-                    row(*buttons("save_predictions", "recomputed")),
+                    line("predictions", "errors"),
+                    line("count", "to_labeler"),
                     self.found,
+                    line("save_predictions"),
+                    self._recomputed,
                 ),
-                section("Camera", *buttons("run_live"), self._no_camera, self.live_facts),
+                section("Camera", line("run_live"), self._no_camera, self.live_facts),
                 None,
                 spacing=12,
             )
@@ -65,6 +67,7 @@ class ModelPanel(QWidget):
     def _offer_map(self) -> None:
         action = self._bench.actions["recomputed"]
         action.setEnabled(isinstance(self._bench.model.get(), BoxModel))
+        self._recomputed.setVisible(action.isEnabled())
         action.setChecked(self._bench.display.get().mode == "recomputed")
 
     def _switch_map(self) -> None:

@@ -1,6 +1,5 @@
 """What the model makes of the open recording: classes, errors and objects."""
 
-from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject
 
 from evstudio.analysis.classification.box_table import write_boxes
+from evstudio.analysis.classification.counting import by_class, count_in_words
 from evstudio.analysis.classification.model import BoxModel, EventModel, ObjectModel, RecordingModel
 from evstudio.analysis.classification.objects import as_labelled, find_objects, objects_to_draw
 from evstudio.analysis.classification.verdicts import verdicts
@@ -138,9 +138,7 @@ class Predictions(QObject):
             return
 
         def arrive(tracks: list[Track]) -> None:
-            counts = Counter(track.class_name for track in tracks)
-            listed = ", ".join(f"{counts[name]} {name}" for name in model.classes)
-            self.words.set(f"Counted {listed}.{OUTLINED}")
+            self.words.set(f"Counted {count_in_words(by_class(model.classes, tracks))}.{OUTLINED}")
             self.objects.set(Labels(classes=model.classes, tracks=tuple(tracks)))
 
         work = partial(find_objects, model, recording, *bench.playhead.window())

@@ -11,7 +11,7 @@ from evstudio.widgets.classify.trainer import Trainer
 from evstudio.widgets.common import dialogs, wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.form import Choice, Form
-from evstudio.widgets.common.parts import Button, column, hint, row, section, tool
+from evstudio.widgets.common.parts import column, hint, row, section, tool
 from evstudio.widgets.common.value import Value, follow
 
 RECORDING, OTHER_FOLDER = "The open recording", "Another folder…"
@@ -49,7 +49,6 @@ class TrainPanel(QWidget):
         choice = row(self.recipes, tool(actions["save_recipe"]), spacing=2)
         self.setLayout(
             column(
-                row(Button(actions["train"], primary=True), Button(actions["sweep"])),
                 section("Data", self.data, self._about_data, Form(trainer.holdout, None, CAPTIONS)),
                 section("Recipe", choice, self._about_recipe, self._form_place),
                 None,

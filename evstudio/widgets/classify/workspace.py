@@ -13,7 +13,7 @@ from evstudio.widgets.classify.sweep_page import SweepPage
 from evstudio.widgets.classify.train_panel import TrainPanel
 from evstudio.widgets.classify.trainer import Trainer
 from evstudio.widgets.common.bench import Bench
-from evstudio.widgets.common.parts import Tabs, column, framed, row
+from evstudio.widgets.common.parts import Tabs, buttons, column, framed, row
 from evstudio.widgets.common.workspace import Workspace
 from evstudio.widgets.record.session import Session
 
@@ -31,9 +31,10 @@ class ClassifyWorkspace(Workspace):
         self.train_panel = TrainPanel(bench, trainer)
         self.model_panel = ModelPanel(bench, trainer, self.predictions, self.live)
         self.panels = Tabs(
-            {"Training": column(self.train_panel), "Model": column(self.model_panel)}
+            {"Data and recipe": column(self.train_panel), "Model": column(self.model_panel)}
         )
-        self.lay_out(self.panels)
+        train = bench.actions["train"]
+        self.lay_out(column(buttons(train, bench.actions["sweep"], primary=train), self.panels))
 
         self.learning, self.scores = LearningPage(bench, trainer), ScoresPage(bench, trainer)
         self.runs, self.adapt = RunsPage(bench, trainer), AdaptPage(bench, trainer)
@@ -60,7 +61,7 @@ class ClassifyWorkspace(Workspace):
         trainer.evaluated.connect(lambda: self.turn_to("Scores"))
         self.sweep.began.connect(lambda: self.turn_to("Sweep"))
         self.adapt.comparison.changed.connect(lambda: self.turn_to("Adapt"))
-        bench.on("adopt_best", lambda: self.panels.turn_to("Training"))
+        bench.on("adopt_best", lambda: self.panels.turn_to("Data and recipe"))
         self.scores.visited.connect(self._show_errors)
         bench.model.changed.connect(self._show_model)
         for name in ("predictions", "errors", "count", "recomputed", "run_live"):

@@ -135,6 +135,16 @@ class Button(QPushButton):
         self.setEnabled(self.action.isEnabled())
 
 
+def buttons(*actions: QAction, primary: QAction | None = None) -> QBoxLayout:
+    """A row of equally wide buttons, so that such rows line up under each other."""
+    line = row()
+    for action in actions:
+        button = tool(action, "wide") if action.isCheckable() else Button(action, action is primary)
+        button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        line.addWidget(button, 1)
+    return line
+
+
 def form_layout(rows: Mapping[str, QWidget | QLayout], label_width: int = 92) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)

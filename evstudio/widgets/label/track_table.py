@@ -15,12 +15,12 @@ class TrackTable(Table):
     """Only the rows of tracks that changed are written again, so that an edit costs one row."""
 
     def __init__(self, bench: Bench, select: Callable[[Track], None]) -> None:
-        super().__init__(("Track", "Keys", "State"), rows=4)
+        super().__init__(("Track", "Keyframes", "State"), rows=4)
         self._bench, self._document, self._select = bench, bench.document, select
         self._listed: list[tuple[Track, int, bool]] = []
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.header().resizeSection(0, 112)
-        self.header().resizeSection(1, 44)
+        self.header().resizeSection(0, 92)
+        self.header().resizeSection(1, 76)
         self.header().resizeSection(2, 40)
         self.itemSelectionChanged.connect(self._choose)
         bench.theme.changed.connect(self._listed.clear)

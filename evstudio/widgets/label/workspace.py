@@ -10,7 +10,7 @@ from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.dialogs import ask
 from evstudio.widgets.common.flat.pointer import Tool
 from evstudio.widgets.common.form import Choice, Form
-from evstudio.widgets.common.parts import Button, Tabs, column, form_layout, hint, row, tool
+from evstudio.widgets.common.parts import Tabs, buttons, column, form_layout, hint, row, tool
 from evstudio.widgets.common.value import follow
 from evstudio.widgets.common.workspace import Workspace
 from evstudio.widgets.label.assistant import Assistant
@@ -23,7 +23,7 @@ from evstudio.widgets.label.track_commands import TrackCommands
 from evstudio.widgets.label.track_table import TrackTable
 
 ADVICE = {
-    "circle": "Click inside a fruit to track it, or drag from its centre to its edge.",
+    "circle": "Click inside a round object to track it, or drag from centre to edge.",
     "box": "Drag from one corner of an object to the other.",
     "selected": "Step on, and drag it for a keyframe. Its edge or the wheel resizes it.",
     "tool_advance": "Each click puts the label there and steps on. Shift starts a new one.",
@@ -86,15 +86,15 @@ class LabelWorkspace(Workspace):
                 *(tool(self.bench.actions[name]) if name else None for name in names), spacing=1
             )
 
-        def buttons(*names: str) -> QLayout:
-            return row(*(Button(self.bench.actions[name]) for name in names))
+        def line(*names: str) -> QLayout:
+            actions = self.bench.actions
+            return buttons(*(actions[name] for name in names), primary=actions["follow"])
 
         keyframes = "previous_keyframe", "add_keyframe", "delete_keyframe", "next_keyframe"
         whole_track = "split", "merge", "lock", "hide", "delete_track"
-        follow_button = Button(self.bench.actions["follow"], primary=True)
         pages = {
             "Tracks": column(
-                row(follow_button, Button(self.bench.actions["next_doubt"])),
+                line("follow", "next_doubt"),
                 self.tracks,
                 tools(*keyframes, None, "snap", "outside", "occluded"),
                 tools(*whole_track, None, "undo", "redo"),
@@ -102,14 +102,14 @@ class LabelWorkspace(Workspace):
             ),
             "Assist": column(
                 hint("Proposals label nothing until you accept them."),
-                buttons("propose", "propose_predicted"),
-                buttons("next_doubt", "accept"),
-                buttons("accept_all", "reject_all"),
+                line("propose", "propose_predicted"),
+                line("next_doubt", "accept"),
+                line("accept_all", "reject_all"),
                 Form(self.assistant.settings),
             ),
             "Time": column(self.times),
             "Files": column(
-                buttons("export_labels", "import_labels"), buttons("dataset", "compare_labels")
+                line("export_labels", "import_labels"), line("dataset", "compare_labels")
             ),
         }
         naming = row(self.class_name, tools("set_class", "rename_class"), spacing=2)

@@ -64,7 +64,7 @@ def test_a_detector_counts_live_what_it_counts_in_the_file_and_forgets_the_old(t
         assert len(classification.find_objects(model, recording)) == 2
     running, status = run_live(model, events, 70_000)
     assert status.objects == {"fruit": 2}
-    assert status.facts()["Counted"] == "2 fruit"
+    assert status.facts()["Counted"] == "2 objects of the class “fruit”"
     (track,) = running.found.tracks
     assert track.span[0] >= running.now - KEPT_US
     box = track.at(running.now)

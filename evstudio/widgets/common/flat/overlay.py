@@ -22,6 +22,8 @@ class Overlay:
         self._to_screen = to_screen
         self._bench = bench
         self._theme = bench.theme.get()
+        self._frame = QRectF()
+        """The part of the pane that tracks may cover: all below the legend."""
 
     def paint(self, picture: Picture, pane: QRectF, editing: bool) -> None:
         height, width = picture.image.shape[:2]
@@ -32,7 +34,11 @@ class Overlay:
             self._tiles(picture)
         else:
             self._region()
+            self._painter.save()
+            self._frame = pane.adjusted(0, self._legend_height(), 0, 0)
+            self._painter.setClipRect(self._frame)
             self._tracks(picture.t, editing)
+            self._painter.restore()
         self._legend(picture, pane)
 
     def _pixels(self, x: int, y: int, width: int, height: int) -> QRectF:
@@ -121,9 +127,17 @@ class Overlay:
 
     def _name(self, track: Track, bounds: QRectF, colour: Rgb, state: str) -> None:
         name = f"{track.class_name} {track.id}" + (f" · {state}" if state else "")
-        size = self._tag_rect(name)
-        corner = QPointF(bounds.center().x() - size.width() / 2, bounds.top() - size.height() - 3)
-        self._tag(name, corner, colour)
+        size, frame = self._tag_rect(name), self._frame
+        if not bounds.intersects(frame):
+            return
+        above = bounds.top() - size.height() - 3
+        top = above if above >= frame.top() else bounds.bottom() + 3
+        left = max(bounds.center().x() - size.width() / 2, frame.left())
+        limit = frame.bottomRight() - size.bottomRight()
+        self._tag(name, QPointF(min(left, limit.x()), min(top, limit.y())), colour)
+
+    def _legend_height(self) -> float:
+        return 8 + self._tag_rect("").height()
 
     def _legend(self, picture: Picture, pane: QRectF) -> None:
         corner = pane.topLeft() + QPointF(8, 8)
