@@ -59,6 +59,7 @@ class FullScreen(QWidget):
         """Gives the screen's width and height in its own pixels."""
         screen = screen_of(display)
         if not self.isVisible() or self.screen() is not screen:
+            self.hide()  # Wayland is told of the screen only as a window appears.
             self.setScreen(screen)
             self.setGeometry(screen.geometry())
             self.showFullScreen()
