@@ -1,12 +1,41 @@
-"""Applying a theme to the whole application."""
+"""Applying a theme to the whole application.
 
+The style sheet takes its colours from the palette, and so is the same for every theme.
+Replacing it would hold the window up for half a second.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import batched
 from string import Template
 
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from evstudio import resources
 from evstudio.widgets.common.theme import Theme
+
+_Role = QPalette.ColorRole
+ROLES = {
+    "window": _Role.Window,
+    "panel": _Role.AlternateBase,
+    "field": _Role.Base,
+    "border": _Role.Mid,
+    "text": _Role.WindowText,
+    "muted": _Role.PlaceholderText,
+    "faint": _Role.Midlight,
+    "ground": _Role.Shadow,
+    "accent": _Role.Link,
+    "on_accent": _Role.BrightText,
+    "selected": _Role.Highlight,
+    "warning": _Role.ToolTipBase,
+    "danger": _Role.LinkVisited,
+}
+"""Where the palette carries each colour that the style sheet names."""
+HIDDEN_AT_ONCE = 200
 
 
 def translucent(colour: str | tuple[int, int, int], opacity: float) -> QColor:
@@ -16,32 +45,55 @@ def translucent(colour: str | tuple[int, int, int], opacity: float) -> QColor:
 
 
 def apply_theme(application: QApplication, theme: Theme) -> None:
-    faint = _mix(theme.panel, theme.muted, 0.55)
-    palette = QPalette(QColor(theme.field), QColor(theme.window))
-    role = QPalette.ColorRole
-    for text in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(text, theme.text)
-        palette.setColor(QPalette.ColorGroup.Disabled, text, faint)
-    palette.setColor(role.Base, theme.field)
-    palette.setColor(role.PlaceholderText, theme.muted)
-    palette.setColor(role.Highlight, _mix(theme.panel, theme.accent, 0.2))
-    palette.setColor(role.HighlightedText, theme.text)
-    palette.setColor(role.Link, theme.accent)
-    application.setPalette(palette)
-
-    sheet = Template((resources.FOLDER / "window.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(
-        sheet.substitute(
-            vars(theme),
-            faint=faint,
-            ground=QColor(*theme.data.ground).name(),
-            hover=_mix(theme.panel, theme.text, 0.1),
-            selected=palette.highlight().color().name(),
-            warning_wash=_mix(theme.panel, theme.warning, 0.14),
-            danger_wash=_mix(theme.panel, theme.danger, 0.14),
-            icons=(resources.FOLDER / "icons").as_posix(),
-        )
+    application.setPalette(_palette(theme))
+    if not application.styleSheet():
+        application.setStyleSheet(_style_sheet())
+    widgets = application.allWidgets()
+    _polish(
+        [
+            [widget for widget in widgets if widget.isVisible()],
+            *batched(
+                (widget for widget in widgets if not widget.isVisible()),
+                HIDDEN_AT_ONCE,
+                strict=False,
+            ),
+        ]
     )
+
+
+def _polish(batches: list[Sequence[QWidget]]) -> None:
+    """One batch at each turn of the event loop."""
+    for widget in filter(isValid, batches[0]):
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().polish(widget)
+    if batches[1:]:
+        QTimer.singleShot(0, partial(_polish, batches[1:]))
+
+
+def _palette(theme: Theme) -> QPalette:
+    colours = vars(theme) | {
+        "faint": _mix(theme.panel, theme.muted, 0.55),
+        "ground": QColor(*theme.data.ground),
+        "selected": _mix(theme.panel, theme.accent, 0.2),
+    }
+    palette = QPalette(QColor(theme.field), QColor(theme.window))
+    for name, role in ROLES.items():
+        palette.setColor(role, colours[name])
+    palette.setColor(_Role.HighlightedText, theme.text)
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(role, theme.text)
+        palette.setColor(QPalette.ColorGroup.Disabled, role, colours["faint"])
+    return palette
+
+
+def _style_sheet() -> str:
+    sheet = Template((resources.FOLDER / "window.qss").read_text(encoding="utf-8"))
+    words = {
+        name: re.findall("[A-Z][a-z]+", role.name.replace("Tip", "tip"))
+        for name, role in ROLES.items()
+    }
+    colours = {name: f"palette({'-'.join(each).lower()})" for name, each in words.items()}
+    return sheet.substitute(colours, icons=(resources.FOLDER / "icons").as_posix())
 
 
 def _mix(base: str, other: str, part: float) -> str:
