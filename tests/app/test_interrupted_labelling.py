@@ -58,3 +58,19 @@ def test_choosing_a_class_gives_the_keys_back_and_closing_keeps_what_is_typed(us
     user.close()
     labels = evstudio.read_labels(evstudio.open(simulated))
     assert (len(labels.tracks), labels.classes, labels.recording_class) == (2, ("fruit",), "ripe")
+
+
+def test_an_undo_leaves_the_tracking_of_another_track_alone(user, simulated_once):
+    document = user.bench.document
+    user.press("Ctrl+3")
+    user.scrub_to(500_000)
+    disc = simulated_once[1].tracks[0]
+    start = disc.with_keyframes([disc.at(500_000).model_copy(update={"by": "person"})])
+    document.edit("Draw", document.labels.get().with_track(start))
+    document.edit("Draw", document.labels.get().with_track(start.model_copy(update={"id": 9})))
+    document.selected.set(start.id)
+    for action in ("follow", "undo"):
+        user.bench.actions[action].trigger()
+    user.settle()
+    (track,) = document.labels.get().tracks
+    assert len(track.keyframes) > 1

@@ -28,7 +28,9 @@ class LabelDocument(QObject):
     corrected = Signal(int, object, object)
     """A person has placed a keyframe: the track's id, the time, and the edit's token."""
     rewound = Signal()
-    """Work that would continue an edit must stop: it is undone, or another file is loaded."""
+    """A gesture must stop: an edit is about to be undone or redone, or another file loaded."""
+    tracks_rewound = Signal(object)
+    """The ids of the tracks that this has changed. Work on them must stop."""
 
     def __init__(self, warn: Callable[[str], None], parent: QObject) -> None:
         super().__init__(parent)
@@ -53,6 +55,7 @@ class LabelDocument(QObject):
         self._file, self._saved = file, labels
         self._latest = None
         self.rewound.emit()
+        self.tracks_rewound.emit({track.id for track in self.labels.get().drawn})
         self.history.clear()
         self.selected.set(None)
         self.problem.set(problem)
@@ -94,7 +97,10 @@ class LabelDocument(QObject):
         """Undo with −1, and redo with 1."""
         self._latest = None
         self.rewound.emit()
+        before = self.labels.get()
         self.history.setIndex(self.history.index() + steps)
+        after = self.labels.get()
+        self.tracks_rewound.emit({old.id for old in before.drawn if after.track(old.id) != old})
 
     def save(self) -> None:
         self._timer.stop()

@@ -1,6 +1,6 @@
 """Snapping, tracking and proposing as jobs, and the review of what they give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from pydantic import Field
@@ -57,7 +57,8 @@ class Assistant:
             }
         )
         self._document.corrected.connect(self._fit_around)
-        self._document.rewound.connect(self._cancel)
+        self._document.rewound.connect(self._cancel_snap)
+        self._document.tracks_rewound.connect(self._cancel_fits)
         self._document.labels.changed.connect(self._cancel_for_deleted)
         bench.jobs.changed.connect(self._enable)
         follow(self._enable, bench.labelling, bench.whole, bench.model, bench.playhead.time)
@@ -94,8 +95,7 @@ class Assistant:
             else:
                 bench.read_out.set("No circle was found there. Drag to draw one.")
 
-        if self._snapping:
-            self._snapping.cancel()  # A double click is one.
+        self._cancel_snap()  # A double click is one.
         if recording:
             work = partial(_snap, recording, t, x, y)
             self._snapping = bench.jobs.start("Snapping", work, arrive)
@@ -158,17 +158,18 @@ class Assistant:
                 f"Followed for {length}, in {len(track.keyframes)} keyframes.{advice}"
             )
 
-    def _cancel(self) -> None:
-        for job in (*self._fits.values(), self._snapping):
-            if job:
-                job.cancel()
-        self._fits.clear()
+    def _cancel_snap(self) -> None:
+        if self._snapping:
+            self._snapping.cancel()
+
+    def _cancel_fits(self, track_ids: Collection[int]) -> None:
+        for key in [key for key in self._fits if key[0] in track_ids]:
+            self._fits.pop(key).cancel()
 
     def _cancel_for_deleted(self) -> None:
         """The next new track may get the same id, and must not be taken for this one."""
-        for track_id, t in list(self._fits):
-            if self._document.labels.get().track(track_id) is None:
-                self._fits.pop((track_id, t)).cancel()
+        labels = self._document.labels.get()
+        self._cancel_fits({track_id for track_id, _ in self._fits if not labels.track(track_id)})
 
     def _propose_circles(self) -> None:
         self._propose(partial(tracking.propose_circles, class_name=self._brush.class_name.get()))
