@@ -7,7 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+
+STARTS_WITH = Qt.MatchFlag.MatchStartsWith
 
 
 @contextmanager
@@ -17,6 +21,7 @@ def scratch_home() -> Iterator[Path]:
         for name in ("HOME", "USERPROFILE", "EVSTUDIO_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             os.environ[name] = folder
         os.environ["XDG_DOCUMENTS_DIR"] = str(Path(folder, "Documents"))
+        os.environ["HF_HUB_OFFLINE"] = "1"
         yield Path(folder)
 
 
@@ -39,12 +44,13 @@ class _Waiter:
 
 def sit_down():
     """A user at a new window, whose garbage is collected as in the program."""
-    from pyqtgraph.util.garbage_collector import GarbageCollector
-
+    from evstudio.app.launch import take_over_garbage
     from tests.user import User
 
     user = User(_Waiter())
-    user.collector = GarbageCollector()
+    user.collector = take_over_garbage()
+    user.viewer = _NoViewer()
+    QDesktopServices.setUrlHandler("file", user.viewer, "drop")
     return user
 
 
@@ -52,3 +58,30 @@ def choose_camera(user, spec: str) -> None:
     cameras = user.window.record.camera
     cameras.setCurrentIndex(cameras.findData(spec))
     assert cameras.currentData() == spec, f"{spec} is not on offer"
+
+
+def within_reach[Kind: QWidget](parent: QWidget, kind: type[Kind]) -> list[Kind]:
+    return [each for each in parent.findChildren(kind) if each.isVisible() and each.isEnabled()]
+
+
+def keep_to_simulations(user) -> None:
+    """Call it before each act: whatever is attached, Connect then gives a simulated device."""
+    record = user.window.record
+    if not record.camera.currentData().startswith("virtual:"):
+        record.camera.setCurrentIndex(record.camera.findData("virtual:", flags=STARTS_WITH))
+    assert record.camera.currentData().startswith("virtual:")
+    assert record.rig_panel.port.currentData() == "virtual"
+
+
+def confirm(dialog: QDialog) -> None:
+    """Press the default button, or leave if there is none."""
+    buttons = [button for button in within_reach(dialog, QPushButton) if button.isDefault()]
+    buttons[0].click() if buttons else dialog.reject()
+
+
+class _NoViewer(QObject):
+    """Takes the files that the window would hand to other programs."""
+
+    @Slot(QUrl)
+    def drop(self, _: QUrl) -> None:
+        pass

@@ -1,0 +1,65 @@
+"""Simulated inputs for `stalls`, made without the kernels whose first use is to be measured."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evstudio import Events, Keyframe, Labels, Sensor, Track
+from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
+from evstudio.recordings.streams import Batch
+
+KEYFRAMES = 50
+
+
+@dataclass(frozen=True)
+class Input:
+    width: int
+    height: int
+    seconds: int
+    events_per_s: int
+    tracks: int
+    files: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.width}×{self.height}, {self.seconds} s, {self.seconds * self.events_per_s:,} "
+            f"events, {self.tracks} tracks of {KEYFRAMES} keyframes, {self.files:,} files"
+        )
+
+
+INPUTS = {
+    "usual": Input(346, 260, 6, 500_000, 20, 300),
+    "large": Input(1280, 720, 60, 500_000, 200, 3000),
+}
+
+
+def write_input(folder: Path, size: Input) -> Path:
+    """A labelled recording of noise, which is the first in a folder of many short ones."""
+    folder.mkdir()
+    rng, sensor = np.random.default_rng(0), Sensor(size.width, size.height)
+
+    def write(path: Path, seconds: int, count: int) -> None:
+        t, x, y, p = (rng.integers(0, top, count) for top in (10**6, size.width, size.height, 2))
+        t.sort()
+        with Aedat4Writer(path, sensor) as writer:
+            for second in range(seconds):
+                writer.write(Batch(Events(t + second * 10**6, x, y, p, sensor)))
+
+    write(path := folder / "long.aedat4", size.seconds, size.events_per_s)
+    write(short := folder / "short-0.aedat4", 1, 100)
+    for number in range(1, size.files - 1):
+        (folder / f"short-{number}.aedat4").write_bytes(short.read_bytes())
+    tracks = tuple(_track(number + 1, size, rng) for number in range(size.tracks))
+    Labels(classes=("disc",), tracks=tracks).write(Labels.beside(path))
+    return path
+
+
+def _track(number: int, size: Input, rng: np.random.Generator) -> Track:
+    start, length = rng.uniform(0, 0.75), 0.25
+    times = np.linspace(start, start + length, KEYFRAMES) * size.seconds * 1e6
+    places = rng.uniform(0, (size.width, size.height)) + rng.normal(0, 2, (KEYFRAMES, 2)).cumsum(0)
+    keyframes = (
+        Keyframe(t=int(t), x=x, y=y, r=15) for t, (x, y) in zip(times, places, strict=True)
+    )
+    return Track(id=number, class_name="disc", keyframes=tuple(keyframes))

@@ -1,0 +1,168 @@
+"""`python -m benchmarks.stalls` lists the longest turns of the event loop, after every action.
+
+Each action and tab is used once, in a fresh process for each of two simulated inputs, so first use
+counts. Dialogs are confirmed, and jobs get a moment before they are cancelled. The clock includes
+waiting for the GIL and for a core. The thread's CPU time is the interface's own work.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QToolButton
+
+from benchmarks.sitting import confirm, idle, keep_to_simulations, scratch_home, sit_down
+from benchmarks.stall_inputs import INPUTS, write_input
+
+LIMIT_MS = 100
+SHOWN = 12
+JOB_S = 0.5
+MENU_HOMES = {
+    "&Record": "go_record",
+    "R&ig": "go_record",
+    "&Label": "go_label",
+    "&Track": "go_label",
+    "&Analyse": "go_characterize",
+    "&Classify": "go_classify",
+}
+BY_HAND = ("quit", "doctor", "open", "open_folder", "demo", "connect", "connect_rig", "take")
+"""These are used at a point of their own, or would leave the input or look at real devices."""
+
+
+class Turns:
+    """The longest gap between the ticks of a quick timer, in ms, for each act."""
+
+    def __init__(self) -> None:
+        self.longest: dict[str, tuple[float, float]] = {}
+        self.act = "start"
+        self._last = time.perf_counter(), time.thread_time()
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    def _tick(self) -> None:
+        (clock, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
+        gaps = 1000 * (self._last[0] - clock), 1000 * (self._last[1] - cpu)
+        by_clock, by_cpu = map(max, gaps, self.longest.get(self.act, (0, 0)), strict=True)
+        self.longest[self.act] = by_clock, by_cpu
+
+
+class Tour:
+    def __init__(self, home: Path, recording: Path) -> None:
+        self.user, self.home, self.recording = sit_down(), home, recording
+        self.bench, self.turns = self.user.bench, Turns()
+        self._timer = QTimer(interval=80)
+        self._timer.timeout.connect(lambda: QTimer.singleShot(0, self._answer))
+        self._timer.start()
+        self._answered = None
+
+    def run(self) -> None:
+        from evstudio.app.actions import MENUS
+
+        window, actions = self.user.window, self.bench.actions
+        self.do("open the folder", partial(window.open_path, self.recording.parent), wait=True)
+        self.do("play, both panes", self.bench.playhead.play, linger_s=1)
+        for menu, entries in MENUS.items():
+            self.trigger(MENU_HOMES.get(menu, "go_view"))
+            if menu == "&Record":
+                self.trigger("connect", actions["take"].isEnabled)
+                self.trigger("take", actions["mark"].isEnabled)
+                self.trigger("take", actions["connect"].isEnabled)
+            if menu == "R&ig":
+                self.trigger("connect")
+                self.trigger("connect_rig", actions["zero_rig"].isEnabled)
+            self._turn_tabs()
+            for name in (entry.name for entry in entries if entry.name not in ("", *BY_HAND)):
+                self._prepare()
+                self.trigger(name)
+        self.turns.act = "closing"
+        self.user.close()
+
+    def trigger(self, name: str, until: Callable[[], object] = lambda: True) -> None:
+        if self.bench.actions[name].isEnabled():
+            self.do(name, self.bench.actions[name].trigger)
+            self.user.wait(until)
+
+    def do(self, name: str, act: Callable[[], object], wait=False, linger_s=0.02) -> None:
+        keep_to_simulations(self.user)
+        idle(0.005)
+        self.turns.act = name
+        act()
+        idle(linger_s)
+        self.bench.playhead.pause()
+        end = time.monotonic() + (600 if wait else JOB_S)
+        self.user.wait(lambda: not self.user.window.busy or time.monotonic() > end, 700)
+        for job in self.bench.jobs.running:
+            if job.title not in ("Connecting to the rig", "Looking for cameras"):
+                job.give_up()
+
+    def _prepare(self) -> None:
+        """So that what acts on a track, or on a selection, is enabled."""
+        document, playhead = self.bench.document, self.bench.playhead
+        free = [track for track in document.labels.get().tracks if not track.locked]
+        track = document.selected_track()
+        if free and (track is None or track.locked or track.hidden):
+            select = partial(document.selected.set, free[len(free) // 2].id)
+            self.do("select a track", select)
+            self.do("seek", partial(playhead.seek, sum(document.selected_track().span) // 2))
+
+    def _turn_tabs(self) -> None:
+        for button in self.user.window.findChildren(QToolButton):
+            name = f"tab {button.text()}"
+            is_tab = button.property("role") == "tab" and not button.defaultAction()
+            if is_tab and button.isVisible() and name not in self.turns.longest:
+                self.do(name, button.click)
+
+    def _answer(self) -> None:
+        from tests.user import type_path
+
+        dialog = QApplication.activeModalWidget()
+        if dialog is None:
+            return
+        again, self._answered = dialog is self._answered, dialog
+        if again:
+            dialog.close()
+        elif not isinstance(dialog, QFileDialog):
+            confirm(dialog)
+        elif dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            type_path(dialog, self.home / f"made-{time.monotonic_ns()}")
+        elif dialog.fileMode() == QFileDialog.FileMode.ExistingFiles:
+            type_path(dialog, self.recording)
+        else:
+            dialog.close()
+
+
+def report(name: str, longest: dict[str, tuple[float, float]], unused: list[str]) -> None:
+    clocks, cpus = zip(*longest.values(), strict=True)
+    over = [sum(ms > LIMIT_MS for ms in column) for column in (clocks, cpus)]
+    print(f"\n{name}: {INPUTS[name]}. Of {len(longest)} acts, over {LIMIT_MS} ms:", end=" ")
+    print(f"{over[0]} by the clock, {over[1]} by CPU time.\n")
+    print("| Act | Clock, ms | Thread's CPU, ms |\n|---|--:|--:|")
+    worst = [sorted(longest, key=lambda act: -longest[act][by])[:SHOWN] for by in (1, 0)]
+    for act in dict.fromkeys(worst[0] + worst[1]):
+        print(f"| {act} | {longest[act][0]:.0f} | {longest[act][1]:.0f} |")
+    print(f"\nNot reached: {', '.join(unused)}.", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("input", nargs="?", choices=INPUTS)
+    name = parser.parse_args().input
+    if name is None:
+        for name in INPUTS:
+            subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)
+        return
+    with scratch_home() as home:
+        tour = Tour(home, write_input(home / "input", INPUTS[name]))
+        tour.run()
+        longest = tour.turns.longest
+        report(name, longest, [action for action in tour.bench.actions if action not in longest])
+
+
+if __name__ == "__main__":
+    main()
