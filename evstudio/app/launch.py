@@ -1,8 +1,10 @@
 """Starting the window."""
 
 import ctypes
+import gc
 import signal
 import sys
+import threading
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
@@ -16,6 +18,7 @@ from evstudio.app.window import Window
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.reading import Ambiguous
 from evstudio.widgets.common.screen import has_display
+from evstudio.widgets.common.spacetime.opengl import driver_problem
 from evstudio.widgets.common.stage import save_image
 
 PATIENCE_MS = 3000
@@ -31,6 +34,7 @@ def create_application() -> QApplication:
         _share_heaps()
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
+    application.setDesktopFileName("evstudio")  # Wayland finds the icon by it.
     application.setWindowIcon(QIcon(str(resources.FOLDER / "icons" / "evstudio.svg")))
     application.setStyle("Fusion")
     font = application.font()
@@ -39,12 +43,22 @@ def create_application() -> QApplication:
     return application
 
 
+def take_over_garbage() -> GarbageCollector:
+    """Collect on this thread only: in another, destroying Qt's objects would crash.
+
+    What exists by now stays to the end. Looking through it would stall each full collection.
+    """
+    gc.freeze()
+    return GarbageCollector()
+
+
 def launch(path: Path | None = None, demo: bool = False, screenshot: Path | None = None) -> None:
     """Run the window until it is closed or, with `screenshot`, until it is drawn and saved."""
     application = create_application()
-    # A collection in a worker thread could destroy Qt objects there, which crashes.
-    collector = GarbageCollector()
+    # The 3D view waits for this trial, which can run while the window is being built.
+    threading.Thread(target=driver_problem, args=[application.platformName()], daemon=True).start()
     window = Window()
+    collector = take_over_garbage()
     window.show()
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, lambda *_: QTimer.singleShot(0, window.close))

@@ -16,7 +16,8 @@ class Parameters(BaseModel):
     `float`, `str` or a `Literal`; one that may be `None` is chosen automatically then.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Most models are not used in a given run, and building them all would slow every start.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def changed(self, **values: object) -> Self:
         """A checked copy with some fields replaced."""

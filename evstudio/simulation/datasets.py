@@ -36,7 +36,6 @@ from evstudio.simulation.scenes.motion import saccades
 from evstudio.simulation.scenes.scene import Scene
 from evstudio.simulation.scenes.table import make_scene
 from evstudio.simulation.sensor_model import SensorModel
-from evstudio.simulation.video import events_from_frames, video_frames, video_size
 
 SCENE_SECONDS = 4.0
 SACCADE_US = 100_000
@@ -127,7 +126,11 @@ def sensor_for(first: PlannedTake, plan: Simulation) -> Sensor:
     if first.kind == "scene":
         return plan.sensor(VIRTUAL_DAVIS346.width, VIRTUAL_DAVIS346.height, usually_colour=True)
     path = Path(first.source)
-    return plan.sensor(*(video_size(path) if first.kind == "video" else read_picture(path).size))
+    if first.kind == "video":
+        from evstudio.simulation.video import video_size  # FFmpeg is slow to load.
+
+        return plan.sensor(*video_size(path))
+    return plan.sensor(*read_picture(path).size)
 
 
 def take_stream(
@@ -140,6 +143,8 @@ def take_stream(
     progress: Progress,
 ) -> tuple[Iterable[Batch], Labels | None]:
     if take.kind == "video":
+        from evstudio.simulation.video import events_from_frames, video_frames
+
         frames = video_frames(Path(take.source), sensor, plan.seconds, progress)
         return map(Batch, events_from_frames(frames, sensor, model, seed, threshold)), None
     scene: Scene

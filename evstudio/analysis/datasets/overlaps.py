@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from evstudio.analysis import rectangles
 from evstudio.jobs.progress import SILENT, Progress
@@ -67,7 +66,7 @@ def match_tracks(a: Sequence[Track], b: Sequence[Track], progress: Progress = SI
         return []
     others = [_Path(track) for track in b]
     low, high = np.array([path.low for path in others]), np.array([path.high for path in others])
-    costs = sparse.dok_array((len(a), len(b) + len(a)))
+    costs = scipy.sparse.dok_array((len(a), len(b) + len(a)))
     pairs = {}
     for i, path in enumerate(map(_Path, a)):
         costs[i, len(b) + i] = 2  # Staying unmatched.
@@ -76,7 +75,8 @@ def match_tracks(a: Sequence[Track], b: Sequence[Track], progress: Progress = SI
             if (pair := _compare(path, others[j])) and pair.iou >= MIN_IOU:
                 pairs[i, j] = pair
                 costs[i, j] = 2 - pair.iou * pair.time_overlap
-    chosen = zip(*min_weight_full_bipartite_matching(costs.tocsr()), strict=True)
+    matching = scipy.sparse.csgraph.min_weight_full_bipartite_matching(costs.tocsr())
+    chosen = zip(*matching, strict=True)
     return [pairs[match] for match in chosen if match in pairs]
 
 

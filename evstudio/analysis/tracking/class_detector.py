@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
-from scipy.special import expit
 
 from evstudio.analysis.tracking.linking import Detection
 from evstudio.analysis.tracking.snapping import TRAVEL_PX, Circle, distinct_circles
@@ -89,7 +88,7 @@ def _objects(own: Floats, others: Floats) -> Iterator[tuple[Circle, float]]:
     """Circles and their scores: first by outline, which parts touching objects, and then blobs."""
     own_weights, other_weights = own.sum(0), others.sum(0)
     near_own, near_others = (
-        ndimage.uniform_filter(each, 9) for each in (own_weights, other_weights)
+        scipy.ndimage.uniform_filter(each, 9) for each in (own_weights, other_weights)
     )
     agreed = near_own > MIN_SHARE * (near_own + near_others)
     left = own_weights * agreed
@@ -99,7 +98,7 @@ def _objects(own: Floats, others: Floats) -> Iterator[tuple[Circle, float]]:
 
     # Edges of all classes, as a model's errors cut shapes of their own out of the picture.
     for circle in distinct_circles(
-        (own + others) * ndimage.maximum_filter(agreed, 9), MIN_EVIDENCE
+        (own + others) * scipy.ndimage.maximum_filter(agreed, 9), MIN_EVIDENCE
     ):
         disc, wide = _disc(circle, 2, left.shape), _disc(circle, 3 + circle.r / 2, left.shape)
         new, beside = left[disc].sum(), left[wide].sum() - left[disc].sum()
@@ -108,7 +107,7 @@ def _objects(own: Floats, others: Floats) -> Iterator[tuple[Circle, float]]:
         # A doubtful outline must hold pixels of its own, and must not lie within a larger blob.
         if circle.evidence >= CLEAR or (new > own_weights[disc].sum() / 2 and beside < new / 2):
             left[_disc(circle, 3 + circle.r / 4, left.shape)] = 0
-            yield circle, share(disc) * float(expit(circle.evidence / 2 + 1))
+            yield circle, share(disc) * float(scipy.special.expit(circle.evidence / 2 + 1))
     for circle in _blobs(left):
         yield circle, BLOB_WEIGHT * share(_disc(circle, 2, left.shape))
 
@@ -126,8 +125,8 @@ def _disc(circle: Circle, margin: float, shape: tuple[int, ...]) -> Pixels:
 
 def _blobs(weights: Floats) -> Iterator[Circle]:
     """The circle that holds most of each patch of pixels, if the patch is no mere line."""
-    patches, _ = ndimage.label(ndimage.uniform_filter(weights, 7) > 0.15)
-    for number, (rows, columns) in enumerate(ndimage.find_objects(patches), start=1):
+    patches, _ = scipy.ndimage.label(scipy.ndimage.uniform_filter(weights, 7) > 0.15)
+    for number, (rows, columns) in enumerate(scipy.ndimage.find_objects(patches), start=1):
         weight = weights[rows, columns] * (patches[rows, columns] == number)
         places = np.argwhere(weight > 0.3) + np.array([rows.start, columns.start])
         if len(places) < MIN_BLOB_PIXELS:

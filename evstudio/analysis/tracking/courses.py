@@ -1,9 +1,8 @@
 """From pursuits to keyframes: joining two ways, ending, doubting, and reducing."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import softmax
 
 from evstudio.analysis.tracking.glimpse_kernels import Floats
 from evstudio.analysis.tracking.pursuit import Course, Pursuit
@@ -38,7 +37,7 @@ def between(early: Start, late: Start, progress: Progress) -> Course:
     onward, back = _at(_ended(ways[0], last), times), _at(_ended(ways[1], first)[::-1], times)
     apart = abs(onward.centres - back.centres) / _radii(onward)
     lead = np.cumsum(onward.support.clip(max=1.5) - back.support.clip(max=1.5))
-    changed = np.cumsum(softmax(0.3 * lead - 8 * np.log1p(apart**2)))
+    changed = np.cumsum(scipy.special.softmax(0.3 * lead - 8 * np.log1p(apart**2)))
     changed[[0, -1]] = 0, 1
     centres, halves, support = (
         getattr(onward, name) * (1 - changed) + getattr(back, name) * changed
@@ -56,8 +55,8 @@ def _pursued(start: Start, end: int, progress: Progress) -> Course:
     drawn = _course_of(keyframe, support=1)
     if not len(steps.times):
         return _ended(drawn, keyframe.placed(end))
-    support = gaussian_filter1d(steps.support.clip(max=2), 2, mode="nearest")
-    halves = gaussian_filter1d(steps.halves, 3, mode="nearest")
+    support = scipy.ndimage.gaussian_filter1d(steps.support.clip(max=2), 2, mode="nearest")
+    halves = scipy.ndimage.gaussian_filter1d(steps.halves, 3, mode="nearest")
     steps = Course(steps.times, steps.centres, halves, support)
     if pursuit.lost:
         steps = steps[: _last_sure(steps, start.recording.sensor) + 1]

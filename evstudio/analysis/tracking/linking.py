@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from evstudio.recordings.bends import bends
 from evstudio.recordings.tracks import Keyframe, Track
@@ -142,7 +141,7 @@ class Linker:
         for trail in trails:
             trail.missed += 1
         taken = set()
-        for row, column in zip(*linear_sum_assignment(costs), strict=True):
+        for row, column in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True):
             if costs[row, column] < UNMATCHED:
                 trails[row].detections.append(detections[column])
                 trails[row].missed = 0
@@ -170,7 +169,9 @@ class Linker:
 def _track(trail: _Trail) -> Track:
     """Through few of the detections, at sizes evened out: those jitter more than objects grow."""
     places = [each.place for each in trail.detections]
-    halves = median_filter([place.half_size for place in places], (5, 1), mode="mirror")
+    halves = scipy.ndimage.median_filter(
+        [place.half_size for place in places], (5, 1), mode="mirror"
+    )
     centres = [complex(place.x, place.y) for place in places]
     tolerance_px = np.maximum(TOLERANCE * halves.min(axis=1), 0.5)
     kept = bends([place.t for place in places], np.column_stack([centres, halves]), tolerance_px)

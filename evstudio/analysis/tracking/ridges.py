@@ -1,7 +1,7 @@
 """The thin lines that edges leave in a picture of events, as points with a direction."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from evstudio.analysis.tracking.still_picture import Floats
 from evstudio.jobs.kernels import kernel
@@ -17,7 +17,9 @@ def ridge_points(picture: Floats, cell_px: int) -> Floats:
     """Rows of x, y, the unit normal and a strength up to 1, in cells, from the top row down."""
     for _ in range(cell_px.bit_length() - 1):
         picture = _halved(picture)
-    smooth = gaussian_filter(picture, BLUR_CELLS, mode="nearest", truncate=3, axes=(1, 2))
+    smooth = scipy.ndimage.gaussian_filter(
+        picture, BLUR_CELLS, mode="nearest", truncate=3, axes=(1, 2)
+    )
     return _ridges(smooth, MIN_CURVATURE * cell_px**0.5, FULL_CURVATURE * cell_px)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from evstudio.analysis.tracking.glimpse_kernels import Floats, Places
 from evstudio.analysis.tracking.surroundings import Surroundings
@@ -86,7 +86,8 @@ class Start:
                 moved = centres + parallax * shift
                 merit += stride * _OUTLINE_WEIGHT * ridges.outline(moved, radii)
                 merit += stride * _RIM_WEIGHT * ridges.rim(moved, radii)
-            guesses = guesses[:, self._rng.choice(len(merit), draws, p=softmax(greed * merit))]
+            odds = scipy.special.softmax(greed * merit)
+            guesses = guesses[:, self._rng.choice(len(merit), draws, p=odds)]
             guesses += jitter * self._scatter(draws) * [[1], [1], [1], [0.4]]
         return guesses
 

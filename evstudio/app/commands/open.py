@@ -1,5 +1,6 @@
 """`evstudio [PATH]`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ def command(
     """Open the window. The word "open" can be left out."""
     if path:
         path.stat()  # A mistyped command ends here, with a message and no window.
+    gc.disable()  # The imports leave little to collect, and the window has its own collector.
     from evstudio.app.launch import launch
 
     launch(path, screenshot=screenshot)
