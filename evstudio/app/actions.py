@@ -62,7 +62,7 @@ MENUS: dict[str, list[Action]] = {
         Action("zoom_out", "Zoom out", "-"),
         Action("fit", "Fit the picture", "0", "fit-to-screen-outline"),
         SEPARATOR,
-        Action("look_dimetric", "3D: dimetric", "7", "cube-outline"),
+        Action("look_dimetric", "3D: from a corner", "7", "cube-outline"),
         Action("look_xt", "3D: x over time", "8", short="x–t"),
         Action("look_yt", "3D: y over time", "9", short="y–t"),
     ],
@@ -195,8 +195,8 @@ MENUS: dict[str, list[Action]] = {
         Action("hide", "Hide it", "H", "eye-outline", toggle=True, icon_when_on="eye-off"),
         Action("delete_track", "Delete it, or reject the proposal", "Del", "trash-can-outline"),
     ],
-    "&Analyse": [
-        Action("new_session", "New characterization session…", icon="folder-plus-outline"),
+    "Ch&aracterize": [
+        Action("new_session", "New session…", icon="folder-plus-outline"),
         Action("open_session", "Open a session…", icon="folder-open-outline"),
         Action(
             "overlay_session", "Lay another session over this one…", icon="compare", toggle=True
@@ -254,6 +254,7 @@ MENUS: dict[str, list[Action]] = {
         Action("dismiss", "Dismiss the message", "Esc", "close"),
     ],
     "&Help": [
+        Action("tour", "Take the guided tour"),
         Action("shortcuts", "Shortcuts", "F1 ?", "keyboard-outline"),
         Action("doctor", "Check this computer"),
         Action("log", "Open the log"),

@@ -7,18 +7,24 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.parts import column, framed, row, text, tool
-from evstudio.widgets.common.value import follow
+from evstudio.widgets.common.value import Value, follow
 from evstudio.widgets.record.workspace import RecordWorkspace
 
 
-def top_bar(bench: Bench, workspaces: Iterable[str], record: RecordWorkspace) -> QWidget:
+def top_bar(
+    bench: Bench, workspaces: Iterable[str], record: RecordWorkspace, staged: Value[bool]
+) -> QWidget:
+    """`staged` is whether the panes are in view."""
     actions = bench.actions
     tabs = [tool(actions[f"go_{name}"], "tab") for name in workspaces]
     for tab in tabs:
         tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     name, simulated = text(role="strong"), text("Simulated", "badge")
     name.setMaximumWidth(320)
-    panes = [tool(actions[f"show_{shown}"], "tab") for shown in ("2d", "3d", "both")]
+    panes = framed(
+        row(*(tool(actions[f"show_{n}"], "tab") for n in ("2d", "3d", "both")), spacing=2)
+    )
+    follow(lambda: panes.setEnabled(staged.get()), staged)
     bar = row(
         tool(actions["browser"]),
         row(*tabs, spacing=2),
@@ -27,7 +33,7 @@ def top_bar(bench: Bench, workspaces: Iterable[str], record: RecordWorkspace) ->
         column(None, record.badge, None),
         None,
         record.stop,
-        row(*panes, spacing=2),
+        panes,
         row(tool(actions["theme"]), tool(actions["shortcuts"]), spacing=2),
         spacing=12,
     )

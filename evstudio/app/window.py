@@ -18,12 +18,12 @@ from PySide6.QtWidgets import (
 
 from evstudio.analysis.characterization.session import FILE as SESSION_FILE
 from evstudio.app import actions
-from evstudio.app.demo import TOUR, prepare_demo
 from evstudio.app.error_reports import ErrorReports
 from evstudio.app.health_sheet import check_computer
 from evstudio.app.recent_files import RecentFiles
 from evstudio.app.shortcut_sheet import ShortcutSheet
 from evstudio.app.top_bar import top_bar
+from evstudio.app.tour import Tour
 from evstudio.jobs.errors import explain
 from evstudio.recordings.dataset import first_recording
 from evstudio.recordings.formats.table import READABLE
@@ -32,6 +32,7 @@ from evstudio.widgets.classify.workspace import ClassifyWorkspace
 from evstudio.widgets.common import dialogs
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.browser import Browser
+from evstudio.widgets.common.figure_view import FigureView
 from evstudio.widgets.common.form import finish_typing
 from evstudio.widgets.common.jobs_bar import JobsBar
 from evstudio.widgets.common.notice_bar import NoticeBar
@@ -47,8 +48,8 @@ from evstudio.widgets.common.parts import (
 from evstudio.widgets.common.stage import Stage
 from evstudio.widgets.common.style import apply_theme
 from evstudio.widgets.common.timeline.timeline import Timeline
-from evstudio.widgets.common.value import follow
-from evstudio.widgets.common.workspace import Workspace
+from evstudio.widgets.common.value import Value, follow
+from evstudio.widgets.common.workspace import PANEL_PX, Workspace
 from evstudio.widgets.label.workspace import LabelWorkspace
 from evstudio.widgets.record.simulate_dialog import simulate_dataset
 from evstudio.widgets.record.workspace import RecordWorkspace
@@ -76,7 +77,9 @@ class Window(QMainWindow):
         self.classify = ClassifyWorkspace(bench, self.record.session)
         self.workspaces = (self.view, self.record, self.label, self.characterize, self.classify)
         self.workspace: Workspace = self.view
+        self.tour = Tour(bench, self.record, self.label, self.classify)
 
+        self._staged = Value(False, self)
         self.recent = RecentFiles(bench, self.open_path, self)
         menus = actions.create_menus(self, self.commands)
         menus["&File"].insertMenu(self.commands["demo"], self.recent)
@@ -92,7 +95,8 @@ class Window(QMainWindow):
     def busy(self) -> bool:
         """Whether a job runs, or a view has yet to show what was asked of it."""
         parts = self.stage, self.timeline, self.characterize.study, self.classify
-        return bool(self.bench.jobs.running) or any(part.busy for part in parts)
+        drawing = any(view.busy for view in self.findChildren(FigureView))
+        return drawing or bool(self.bench.jobs.running) or any(part.busy for part in parts)
 
     def open_path(self, path: Path) -> None:
         """Open a recording or a session, or list a folder and open its first recording."""
@@ -109,20 +113,17 @@ class Window(QMainWindow):
             self.bench.opener.open(path)
 
     def open_demo(self) -> None:
-        def begin() -> None:
-            self.bench.tell(TOUR)
-            self.bench.playhead.play()
-
-        self.bench.jobs.start(
-            "Simulating the demo", prepare_demo, lambda path: self.bench.opener.open(path, begin)
-        )
+        self.tour.begin()
 
     def _lay_out(self) -> None:
         commands = self.commands
         self._welcome = empty_state(
-            text("Open a recording", "title"),
-            hint("Drop a file or a folder here. With no data at hand, the demo simulates some."),
+            text("Nothing is open", "title"),
+            hint(
+                "Drop a recording or a folder here. The demo is a guided tour, on simulated data."
+            ),
             Button(commands["open"], primary=True),
+            Button(commands["open_folder"]),
             Button(commands["demo"]),
         )
         self._no_camera = empty_state(
@@ -139,20 +140,21 @@ class Window(QMainWindow):
             if workspace.page:
                 self._pages.addWidget(workspace.page)
         panel = framed(column(self._panels), "panel")
-        panel.setMinimumWidth(290)
         # A message must not push the browser's rows or a panel's buttons from under the pointer.
         strips = [workspace.strip for workspace in self.workspaces if workspace.strip]
-        above = *strips, self.record.gauges, self.notice_bar
+        above = self.tour, *strips, self.record.gauges, self.notice_bar
         middle = framed(column(*above, self._pages, spacing=0))
         self._pages.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         across = _splitter(Qt.Orientation.Horizontal, self.browser, middle, panel)
         across.setStretchFactor(1, 1)
-        across.setSizes([180, 900, 290])
+        across.setSizes([180, 900, PANEL_PX])
         down = _splitter(Qt.Orientation.Vertical, across, self.timeline)
         down.setStretchFactor(0, 1)
         down.setSizes([600, 140])
         self._splitters = {"across": across, "down": down, "stage": self.stage}
-        bar = top_bar(self.bench, (each.NAME for each in self.workspaces), self.record)
+        bar = top_bar(
+            self.bench, (each.NAME for each in self.workspaces), self.record, self._staged
+        )
         self.setCentralWidget(framed(column(bar, down, spacing=0)))
         down.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -170,6 +172,7 @@ class Window(QMainWindow):
                 "open": self._ask_for_recording,
                 "open_folder": self._ask_for_folder,
                 "demo": self.open_demo,
+                "tour": self.open_demo,
                 "simulate": partial(simulate_dataset, self, bench, self.open_path),
                 "doctor": partial(check_computer, self, bench),
                 "quit": self.close,
@@ -210,7 +213,8 @@ class Window(QMainWindow):
         empty = self._no_camera if self.workspace is self.record else self._welcome
         page = self.workspace.page if self.workspace.shows_page.get() else None
         self._pages.setCurrentWidget(page or (self.stage if source else empty))
-        self.timeline.setVisible(self.workspace.uses_timeline.get())
+        self._staged.set(self._pages.currentWidget() is self.stage)
+        self.timeline.setVisible(bool(source and self.workspace.uses_timeline.get()))
         name = recording.path.name if recording else ""
         self.setWindowTitle(f"{name} – evstudio" if name else "evstudio")
 

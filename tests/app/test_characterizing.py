@@ -162,6 +162,8 @@ def test_a_handle_that_is_dragged_off_the_image_stays_on_its_edge(new_user):
     user.qtbot.addWidget(view)
     plot = Plot("", "x", "y", image=np.zeros((20, 30, 3), np.uint8), handles=("corners", [(9, 9)]))
     view.show_figure(Figure("", "", [plot]), user.bench.theme.get())
+    view.show()
+    user.wait(lambda: not view.busy)
     view.dragged.connect(lambda *move: moves.append(move))
     (handle,) = (item for item in view.drawn[0].item.items if isinstance(item, TargetItem))
     handle.setPos(-40, 90)

@@ -1,5 +1,6 @@
 """A figure, to point at, zoom into and click on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
@@ -29,7 +31,11 @@ class _Drawn:
 
 
 class FigureView(pyqtgraph.GraphicsLayoutWidget):
-    """The wheel zooms, and a double click shows all again."""
+    """The wheel zooms, and a double click shows all again.
+
+    A figure is built once it is in view, a plot at each turn of the event loop. Until it is whole,
+    the last one stays on the screen.
+    """
 
     pointed = Signal(str)
     chosen = Signal(object)
@@ -41,14 +47,36 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         super().__init__()
         self.drawn: list[_Drawn] = []
         self._shown: tuple[Figure | None, Theme] | None = None
+        self._building: Iterator[bool] = iter(())
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._build_on)
         self.ci.setContentsMargins(10, 4, 16, 4)
         self.scene().sigMouseMoved.connect(lambda at: self.pointed.emit(self._find(at)[0]))
         self.scene().sigMouseClicked.connect(self._click)
 
+    @property
+    def busy(self) -> bool:
+        return self._timer.isActive()
+
     def show_figure(self, figure: Figure | None, theme: Theme) -> None:
-        if (figure, theme) == self._shown:
-            return
-        self._shown = figure, theme
+        if (figure, theme) != self._shown:
+            self._shown, self._building = (figure, theme), self._build(figure, theme)
+            self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._timer.start()
+
+    def _build_on(self) -> None:
+        going = False
+        try:
+            going = self.isVisible() and next(self._building, False)
+        finally:
+            self.viewport().setUpdatesEnabled(not going)
+            if not going:
+                self._timer.stop()
+
+    def _build(self, figure: Figure | None, theme: Theme) -> Iterator[bool]:
         self.setBackground(theme.data.ground)
         self.clear()
         self.drawn = []
@@ -61,23 +89,29 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         for place, (plot, colours) in enumerate(
             zip(figure.plots, colours_of(figure, theme.data), strict=True)
         ):
+            yield True
             item = quiet_plot(axisItems={side: SparseAxis(side) for side in ("left", "bottom")})
             plots.addItem(item, *divmod(place, figure.columns))
             _lay_out(item, plot, theme)
             for series, colour in zip(plot.series, colours, strict=True):
+                yield True
                 sample = _add_series(item, plot, series, colour)
                 if series.name and series.name not in named:
                     named.add(series.name)
                     legend.addItem(sample, escape(series.name))
             self._add_handles(item, plot, theme)
             self.drawn.append(_Drawn(plot, item))
+        yield True
         if named:
             legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             self.addItem(legend, 0, 0)
             self.ci.layout.setAlignment(legend, Qt.AlignmentFlag.AlignHCenter)
-        # Or the first painting comes before the layout, and a figure that is renewed flickers.
         for layout in (self.ci.layout, plots.layout, *(each.item.layout for each in self.drawn)):
             layout.activate()
+        for each in self.drawn:  # A first painting finds ranges and ticks, and is the slow one.
+            yield True
+            self.grab(self.mapFromScene(each.item.sceneBoundingRect()).boundingRect())
+        yield True
 
     def place_of(self, plot: int, x: float, y: float) -> QPointF:
         """Where a point of one plot's data lies in the view."""
@@ -200,6 +234,7 @@ def _add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rg
             x,
             y,
             connect="finite",
+            dynamicRangeLimit=None,
             antialias=len(x) < 2000,
             pen=None if series.style == "points" else pen,
             symbol="o" if marked else None,
@@ -208,7 +243,7 @@ def _add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rg
             symbolBrush=list(series.fills)
             or (None if series.dashed or plot.image is not None else colour),
         )
-    item.addItem(drawn)
+    item.vb.addItem(drawn)  # The plot's own addItem would set the data several times over.
     if series.low is not None and series.high is not None:
         low, high = (_placed(plot, x, end)[1] for end in (series.low, series.high))
         known = np.isfinite(low + high + y)

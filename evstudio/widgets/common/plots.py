@@ -25,6 +25,9 @@ class SparseAxis(pyqtgraph.AxisItem):
                 break
         return [(None, places[:: math.ceil(len(places) / most) or 1])]
 
+    def updateAutoSIPrefix(self) -> None:
+        """There are no prefixes, so the label is not set anew at each change of the range."""
+
     def logTickStrings(self, values: list[float], *_: object) -> list[str]:
         return [f"{10**value:.5g}" for value in values]
 

@@ -2,13 +2,15 @@
 
 from typing import ClassVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.flat.pointer import Tool
 from evstudio.widgets.common.parts import Part, column, framed
 from evstudio.widgets.common.value import Value
+
+PANEL_PX = 290
 
 
 class Workspace(QScrollArea):
@@ -35,6 +37,13 @@ class Workspace(QScrollArea):
 
     def lay_out(self, *sections: Part) -> None:
         self.setWidget(framed(column(*sections, None, spacing=16), margins=(14, 12)))
+
+    def minimumSizeHint(self) -> QSize:
+        """Wide enough for its content beside a scroll bar, as it does not scroll sideways."""
+        content = self.widget()
+        width = content.minimumSizeHint().width() if content else 0
+        bar = self.verticalScrollBar().sizeHint().width()
+        return QSize(max(PANEL_PX, width + bar), super().minimumSizeHint().height())
 
     def shutdown(self) -> None:
         """End whatever outlives a widget, before the window closes."""
