@@ -11,28 +11,31 @@ from typing import Any, cast
 import numba
 from threadpoolctl import ThreadpoolController
 
+from evstudio.jobs.kernel_cache import on_disk
+
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 # numba's own `parallel` aborts the process when two threads enter it without TBB or OpenMP.
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="kernel")
 
 
+def _compiled(function: Callable[..., Any], **options: object) -> Any:
+    return on_disk(numba.njit(nogil=True, error_model="numpy", **options)(function))
+
+
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, _compiled(function))
 
 
 def float_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` whose float sums may be reordered, which lets them use vector instructions."""
-    options = {"reassoc", "contract", "nsz", "arcp"}
-    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=options)
-    return cast(Function, compiler(function))
+    return cast(Function, _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"}))
 
 
 def leaf_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that makes no arrays, and so need not count references at each call it makes."""
-    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-    return cast(Function, compiler(function))
+    return cast(Function, _compiled(function, _nrt=False))
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:

@@ -40,12 +40,11 @@ class NmnistDecoder(RecordDecoder):
 @kernel
 def _plausible(t: NDArray[np.int64], y: NDArray[np.uint16]) -> bool:
     """Whether time passes, and few events go back in it or lie below an ATIS's last row."""
-    odd = 0
+    odd, passes = 0, len(t) < _TRIAL_EVENTS
     for i in range(len(t)):
         odd += y[i] > _OVERFLOW_ROW or t[i] < t[max(i - 1, 0)]
-    return (
-        len(t) > 0 and odd <= len(t) // 10 and (len(t) < _TRIAL_EVENTS or bool(t.min() < t.max()))
-    )
+        passes |= t[i] != t[0]
+    return len(t) > 0 and odd <= len(t) // 10 and passes
 
 
 @kernel

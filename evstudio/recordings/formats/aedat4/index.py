@@ -76,16 +76,18 @@ def group(entries: Entries, block_events: int) -> tuple[NDArray[np.int64], ...]:
 
     Returns the blocks' bounds in packets and in events, and their earliest and latest times.
     """
-    total = entries[:, COUNT].sum()
+    total = 0
+    for packet in range(len(entries)):
+        total += entries[packet, COUNT]
     wanted = 2 * (total // (2 * block_events) + 1)
     bounds, starts = np.zeros(wanted + 1, np.int64), np.zeros(wanted + 1, np.int64)
-    t_first, t_last = np.zeros(wanted, np.int64), np.zeros(wanted, np.int64)
+    t_first, t_last = np.full(wanted, MAX_TIME_US), np.full(wanted, -MAX_TIME_US)
     blocks = events = 0
     for packet in range(len(entries)):
         events += entries[packet, COUNT]
+        t_first[blocks] = min(t_first[blocks], entries[packet, T_FIRST])
+        t_last[blocks] = max(t_last[blocks], entries[packet, T_LAST])
         if events - entries[packet, COUNT] / 2 >= total / wanted * (blocks + 1) or events == total:
-            t_first[blocks] = entries[bounds[blocks] : packet + 1, T_FIRST].min()
-            t_last[blocks] = entries[bounds[blocks] : packet + 1, T_LAST].max()
             blocks += 1
             bounds[blocks], starts[blocks] = packet + 1, events
     return bounds[: blocks + 1], starts[: blocks + 1], t_first[:blocks], t_last[:blocks]
