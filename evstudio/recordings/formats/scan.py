@@ -101,6 +101,8 @@ class Scan:
 
 def in_order(parts: list[NDArray[np.void]]) -> NDArray[np.void]:
     """IMU samples or triggers, joined and sorted. There must be a part, if only an empty one."""
+    if not any(map(len, parts)):
+        return parts[0]
     # NumPy's own joining compares the fields of each part, and copies them one by one.
     samples = np.frombuffer(b"".join(part.tobytes() for part in parts), parts[0].dtype)
     return samples.take(samples["t"].argsort(kind="stable"))

@@ -2,6 +2,7 @@
 
 import pkgutil
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -72,13 +73,15 @@ WRITABLE = tuple(suffix for entry in FORMATS if entry.writer for suffix in entry
 
 def format_of(path: Path, writing: bool = False) -> Format:
     verb, suffixes = ("writes", WRITABLE) if writing else ("reads", READABLE)
-    if path.suffix.lower() not in suffixes:
+    suffix = path.suffix.lower()
+    if suffix not in suffixes:
         raise InputError(
             f"{path.name} is not of a kind that evstudio {verb}: {', '.join(suffixes)}."
         )
-    return next(entry for entry in FORMATS if path.suffix.lower() in entry.suffixes)
+    return next(entry for entry in FORMATS if suffix in entry.suffixes)
 
 
+@cache
 def load(name: str | None) -> Any:
     """The class that a format's `reader` or `writer` names."""
     return pkgutil.resolve_name(f"{__package__}.{name}")
