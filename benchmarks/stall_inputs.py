@@ -35,8 +35,11 @@ INPUTS = {
 
 
 def write_input(folder: Path, size: Input) -> Path:
-    """A labelled recording of noise, which is the first in a folder of many short ones."""
-    folder.mkdir()
+    """A labelled recording of noise, in the first subfolder of a folder of many short ones.
+
+    It stands apart because file dialogs start beside it, and they are not ours to time.
+    """
+    (folder / "long").mkdir(parents=True)
     rng, sensor = np.random.default_rng(0), Sensor(size.width, size.height)
 
     def write(path: Path, seconds: int, count: int) -> None:
@@ -46,7 +49,7 @@ def write_input(folder: Path, size: Input) -> Path:
             for second in range(seconds):
                 writer.write(Batch(Events(t + second * 10**6, x, y, p, sensor)))
 
-    write(path := folder / "long.aedat4", size.seconds, size.events_per_s)
+    write(path := folder / "long" / "long.aedat4", size.seconds, size.events_per_s)
     write(short := folder / "short-0.aedat4", 1, 100)
     for number in range(1, size.files - 1):
         (folder / f"short-{number}.aedat4").write_bytes(short.read_bytes())

@@ -27,10 +27,20 @@ MENU_HOMES = {
     "R&ig": "go_record",
     "&Label": "go_label",
     "&Track": "go_label",
-    "&Analyse": "go_characterize",
+    "Ch&aracterize": "go_characterize",
     "&Classify": "go_classify",
 }
-BY_HAND = ("quit", "doctor", "open", "open_folder", "demo", "connect", "connect_rig", "take")
+BY_HAND = (
+    "quit",
+    "doctor",
+    "open",
+    "open_folder",
+    "demo",
+    "tour",
+    "connect",
+    "connect_rig",
+    "take",
+)
 """These are used at a point of their own, or would leave the input or look at real devices."""
 
 
@@ -65,7 +75,7 @@ class Tour:
         from evstudio.app.actions import MENUS
 
         window, actions = self.user.window, self.bench.actions
-        self.do("open the folder", partial(window.open_path, self.recording.parent), wait=True)
+        self.do("open the folder", partial(window.open_path, self.recording.parents[1]), wait=True)
         self.do("play, both panes", self.bench.playhead.play, linger_s=1)
         for menu, entries in MENUS.items():
             self.trigger(MENU_HOMES.get(menu, "go_view"))

@@ -1,0 +1,25 @@
+from evstudio.widgets.common.file_tree import FileTree
+from evstudio.widgets.common.theme import DARK
+from evstudio.widgets.common.value import Value
+
+
+def test_the_tree_reveals_a_deep_file_and_follows_the_disk(qtbot, tmp_path):
+    deep = tmp_path / "train" / "lemon" / "a.raw"
+    deep.parent.mkdir(parents=True)
+    for path in (deep, *(tmp_path / name for name in ("t-10.raw", "t-2.raw", "a.pdf", ".b.raw"))):
+        path.touch()
+    qtbot.addWidget(tree := FileTree(Value(DARK)))
+
+    def names():
+        return [tree.topLevelItem(row).text(0) for row in range(tree.topLevelItemCount())]
+
+    tree.show_folder(tmp_path)
+    tree.reveal(deep)
+    qtbot.waitUntil(lambda: tree.currentItem() is not None)
+    assert names() == ["train", "t-2.raw", "t-10.raw"]
+    (tmp_path / "t-2.raw").rename(tmp_path / "t-3.raw")
+    qtbot.waitUntil(lambda: names() == ["train", "t-3.raw", "t-10.raw"])
+    assert tree.currentItem() is tree.item_of(deep)
+    (tmp_path / "train").rename(tmp_path / "test")
+    qtbot.waitUntil(lambda: names()[0] == "test")
+    assert tree.item_of(deep) is None
