@@ -1,6 +1,7 @@
-"""Makes the manual's pictures from the real window, on the demo's simulated recording.
+"""Makes the manual's pictures from the real window, on simulated recordings.
 
-Run it on a display of at least 1600×1000, or under `xvfb-run -s "-screen 0 1600x1000x24"`.
+It needs the `deep` extra. Run it on a display of at least 1600×1000, or under
+`xvfb-run -s "-screen 0 1600x1000x24"`.
 """
 
 import os
@@ -11,9 +12,12 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtWidgets import QToolButton
 
+import evstudio
+from evstudio.analysis.classification import read_recipe
 from evstudio.app.launch import create_application
 from evstudio.app.window import Window
 from evstudio.devices import record_session
+from evstudio.simulation import write_sample
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -34,6 +38,13 @@ def go_to(seconds):
     bench.playhead.seek(bench.playhead.bounds[0] + round(seconds * 1e6))
 
 
+def half_labelled(path):
+    labels = write_sample(path, seconds=6)
+    with evstudio.open(path) as recording:
+        evstudio.LabelFile(recording).save(labels.until(recording.t_first + 3_000_000))
+    return path
+
+
 def save(name, settled=True):
     wait(lambda: not (settled and window.busy))
     window.statusBar().clearMessage()
@@ -51,9 +62,9 @@ with tempfile.TemporaryDirectory() as home:
     bench = window.bench
     window.resize(1440, 810)
     window.show()
-    window.open_demo()
-    wait(bench.playhead.direction.get)
-    do("play", "dismiss", "go_label", "browser")
+    bench.opener.open(half_labelled(Path(home) / "discs.aedat4"))
+    wait(bench.whole.get)
+    do("go_label", "browser")
     bench.spacetime.change(span_us=1_000_000)
     bench.document.selected.set(3)
     go_to(1.5)
@@ -77,7 +88,13 @@ with tempfile.TemporaryDirectory() as home:
     go_to(1.8)
     save("classify")
 
-    do("errors", "go_view", "theme", "browser")
+    window.classify.train_panel.take(read_recipe("fcyole").changed(epochs=8), "fcyole")
+    do("predictions", "train")
+    wait(window.classify.predictions.boxes.get)
+    go_to(4.5)
+    save("detector")
+
+    do("go_view", "theme", "browser")
     bench.display.change(mode="four-channels")
     bench.spacetime.change(colour_by="time")
     save("view")
