@@ -94,7 +94,7 @@ class Window(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether a job runs, or a view has yet to show what was asked of it."""
-        parts = self.stage, self.timeline, self.characterize.study, self.classify
+        parts = self.browser.tree, self.stage, self.timeline, self.characterize.study, self.classify
         drawing = any(view.busy for view in self.findChildren(FigureView))
         return drawing or bool(self.bench.jobs.running) or any(part.busy for part in parts)
 

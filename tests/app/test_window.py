@@ -35,8 +35,8 @@ def test_a_dropped_folder_is_browsed(new_user, tmp_path):
     drop(user, tmp_path)
     browser = user.window.browser
     assert user.bench.recording.get().path == first
-    user.wait(lambda: browser.files.rowCount(browser.tree.rootIndex()) == 2)
-    user.click_row(browser.tree, browser.files.index(str(second)))
+    user.wait(lambda: browser.tree.topLevelItemCount() == 2)
+    user.click_row(browser.tree, browser.tree.indexFromItem(browser.tree.item_of(second)))
     user.settle()
     assert user.window.windowTitle() == "b.aedat4 – evstudio"
 

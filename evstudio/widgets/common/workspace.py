@@ -40,8 +40,10 @@ class Workspace(QScrollArea):
 
     def minimumSizeHint(self) -> QSize:
         """Wide enough for its content beside a scroll bar, as it does not scroll sideways."""
-        content = self.widget()
-        width = content.minimumSizeHint().width() if content else 0
+        width = 0
+        if (content := self.widget()) and (layout := content.layout()):
+            layout.activate()  # While it is hidden, it would go by its buttons' first captions.
+            width = content.minimumSizeHint().width()
         bar = self.verticalScrollBar().sizeHint().width()
         return QSize(max(PANEL_PX, width + bar), super().minimumSizeHint().height())
 
