@@ -1,14 +1,16 @@
 """Building the events that a filter keeps, on all cores."""
 
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.jobs.kernels import kernel, shares, side_by_side
+from evstudio.jobs.kernels import inlined, kernel, shares, side_by_side
 from evstudio.recordings.events import Events
 
 EVENTS_PER_THREAD = 50_000
+_BLOCK_EVENTS = 1024
 
 Columns = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16], NDArray[np.bool_]]
 
@@ -33,11 +35,27 @@ def kept(events: Events, mask: NDArray[np.bool_]) -> Events:
 
 @kernel
 def _compress(columns: Columns, mask: NDArray[np.uint8], out: Columns) -> None:
-    """out = columns[mask], without a branch to mispredict: a dropped event is overwritten."""
+    """out = columns[mask], block by block: first the places that are kept, then each column.
+
+    There is no branch to mispredict: the place of a dropped event is overwritten.
+    """
     (t, x, y, p), (out_t, out_x, out_y, out_p) = columns, out
-    i = slot = np.uint64(0)
-    while slot < np.uint64(len(out_t)):
-        step = np.uint64(mask[i])
-        out_t[slot], out_x[slot], out_y[slot], out_p[slot] = t[i], x[i], y[i], p[i]
-        slot += step
-        i += np.uint64(1)
+    places = np.empty(_BLOCK_EVENTS, np.uint64)
+    filled = 0
+    for first in range(0, len(mask), _BLOCK_EVENTS):
+        count = np.uint64(0)
+        for i in range(np.uint64(first), np.uint64(min(first + _BLOCK_EVENTS, len(mask)))):
+            places[count] = i
+            count += np.uint64(mask[i])
+        chosen = places[:count]
+        _take(t, chosen, out_t[filled:])
+        _take(x, chosen, out_x[filled:])
+        _take(y, chosen, out_y[filled:])
+        _take(p, chosen, out_p[filled:])
+        filled += len(chosen)
+
+
+@inlined
+def _take(column: NDArray[Any], places: NDArray[np.uint64], out: NDArray[Any]) -> None:
+    for i in range(len(places)):
+        out[i] = column[places[i]]
