@@ -16,7 +16,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolButton
 
-from benchmarks.sitting import confirm, idle, keep_to_simulations, scratch_home, sit_down
+from benchmarks.sitting import (
+    confirm,
+    idle,
+    keep_to_simulations,
+    scratch_home,
+    sit_down,
+    within_reach,
+)
 from benchmarks.stall_inputs import INPUTS, write_input
 
 LIMIT_MS = 100
@@ -90,7 +97,6 @@ class Tour:
             for name in (entry.name for entry in entries if entry.name not in ("", *BY_HAND)):
                 self._prepare()
                 self.trigger(name)
-        self.turns.act = "closing"
         self.user.close()
 
     def trigger(self, name: str, until: Callable[[], object] = lambda: True) -> None:
@@ -122,11 +128,11 @@ class Tour:
             self.do("seek", partial(playhead.seek, sum(document.selected_track().span) // 2))
 
     def _turn_tabs(self) -> None:
-        for button in self.user.window.findChildren(QToolButton):
-            name = f"tab {button.text()}"
-            is_tab = button.property("role") == "tab" and not button.defaultAction()
-            if is_tab and button.isVisible() and name not in self.turns.longest:
-                self.do(name, button.click)
+        buttons = within_reach(self.user.window, QToolButton)
+        tabs = [each for each in buttons if each.property("role") == "tab"]
+        for tab in tabs:
+            if not tab.defaultAction() and (name := f"tab {tab.text()}") not in self.turns.longest:
+                self.do(name, tab.click)
 
     def _answer(self) -> None:
         from tests.user import type_path

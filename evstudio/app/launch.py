@@ -32,6 +32,8 @@ def create_application() -> QApplication:
         raise InputError("There is no display to open the window on. On a server, use xvfb-run.")
     if not existing and sys.platform == "linux":
         _share_heaps()
+    # The interface takes the GIL many times in a turn, and each time waits so long for a job.
+    sys.setswitchinterval(0.001)
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
     application.setDesktopFileName("evstudio")  # Wayland finds the icon by it.

@@ -61,3 +61,14 @@ def test_kernels_are_compiled_once():
     warm_up.run(Progress(lambda fraction, step: steps.add(step)))
     assert steps & set(warm_up.STEPS)
     assert not warm_up.is_needed()
+
+
+def test_info_loads_no_toolkit_and_the_window_no_slow_library(simulated):
+    def imports(*arguments):
+        command = [sys.executable, "-X", "importtime", *arguments]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+
+    assert "PySide6" not in imports("-m", "evstudio", "info", simulated)
+    loaded = imports("-c", "import evstudio.app.launch")
+    for slow in ("scipy.ndimage", "scipy.optimize", "scipy.special", "av.", "matplotlib", "torch"):
+        assert f" {slow}" not in loaded

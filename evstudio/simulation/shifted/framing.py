@@ -1,8 +1,8 @@
 """The box around the one object of a recording, found from its events alone."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from evstudio.recordings.events import Events
 from evstudio.simulation.shifted.settings import FRAME_US
@@ -42,8 +42,8 @@ def clustered(active: NDArray[np.bool_]) -> NDArray[np.bool_]:
     Pixels up to three apart are of one cluster. An object can have several, as edges that lie
     along its motion give no events.
     """
-    around = ndimage.correlate(active.astype(np.uint8), _DISC, mode="constant")
+    around = scipy.ndimage.correlate(active.astype(np.uint8), _DISC, mode="constant")
     dense = active & (around > NEIGHBOURS)  # Each counts itself too.
-    clusters, _ = ndimage.label(ndimage.maximum_filter(dense, 3), np.ones((3, 3)))
+    clusters, _ = scipy.ndimage.label(scipy.ndimage.maximum_filter(dense, 3), np.ones((3, 3)))
     sizes = np.bincount(clusters[dense], minlength=clusters.max() + 1)
     return np.asarray(dense & (sizes >= MIN_PIXELS)[clusters])
