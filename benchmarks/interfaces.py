@@ -1,6 +1,8 @@
 """`python -m benchmarks.interfaces [JOB ...]` times each main job as a command and in Python.
 
-The inputs are simulated takes: a small one, and one ten times as long as `evstudio simulate` makes.
+The inputs are a small and a large simulated take. With `--seconds 40` the large one is ten times as
+long as `evstudio simulate` makes them, and the run takes twice as long.
+
 Each figure is one run, with an empty cache. A command's time includes its start. Python's does not:
 the job has run once before, on the small take. Peaks count only once the kernels are compiled.
 """
@@ -22,7 +24,7 @@ from pathlib import Path
 import evstudio
 from evstudio import analysis
 
-SMALL_SECONDS, LARGE_SECONDS = 1, 40
+SMALL_SECONDS = 1
 CENTRE = 173, 130
 
 
@@ -204,6 +206,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", choices=JOBS, metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--scene", default="two-classes-occlusion", help="one with circles")
+    parser.add_argument("--seconds", type=int, default=20, help="of the large take")
     parser.add_argument("--seed", type=int, default=4711)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the takes for next time")
     options = parser.parse_args()
@@ -212,7 +215,7 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         small, large = (
             Take(options.scene, seconds, options.seed, folder, out=folder)
-            for seconds in (SMALL_SECONDS, LARGE_SECONDS)
+            for seconds in (SMALL_SECONDS, options.seconds)
         )
         _prepare(small, large)
         print("| Job | Take, s | Command, s (CPU) | Peak, MB | Python, s (CPU) | Peak, MB |")
