@@ -201,14 +201,6 @@ def test_a_model_runs_on_the_camera(new_user, labelled, run, tmp_path):
     user.wait(lambda: user.bench.live.get() is None)
 
 
-def test_a_folder_is_converted(new_user, halves, tmp_path):
-    user = new_user()
-    confirm = lambda dialog: user.click("Export…", dialog)  # noqa: E731
-    user.answering(user.bench.actions["convert_folder"].trigger, halves, confirm, tmp_path / "new")
-    assert "Wrote 16 of 16" in user.notice
-    assert len(list((tmp_path / "new" / "left").glob("*.aedat4"))) == 8
-
-
 def test_a_network_is_adapted_and_shows_its_representation(new_user, halves, tmp_path):
     pytest.importorskip("torch")
     user, classify = start(new_user, halves, "matrix-lstm")

@@ -32,6 +32,16 @@ from evstudio.recordings.side_files import Record
 MAX_MISTAKES = 50
 
 _WORDS = {"mAP": "mAP", "mAP_50_95": "mAP 0.5:0.95", "AP": "AP", "AP_50_95": "AP 0.5:0.95"}
+MEANINGS = {
+    "informedness": "Informedness is 0 for guessing, and 1 for no mistakes.",
+    "sensitivity": "Sensitivity is the share of a class that is found.",
+    "specificity": "Specificity is the share of all else that is not taken for the class.",
+    "correlation": "Matthews' correlation is 0 for guessing, and 1 for no mistakes.",
+    "accuracy": "Accuracy is the share that gets the right class.",
+    "precision": "Precision is the share of the boxes that lie on an object.",
+    "recall": "Recall is the share of the objects that get a box.",
+    "mAP": "mAP is the mean precision over all levels of recall: 1 for no mistakes.",
+}
 
 
 class Mistake(Record):
@@ -67,6 +77,15 @@ class Evaluation(Record):
         """Each score's name in words, its value and its chance level, the headline first."""
         names = dict.fromkeys((self.headline, *self.scores))
         return [(in_words(n), as_text(self.scores[n]), as_text(self.chance[n])) for n in names]
+
+    def class_rows(self) -> list[tuple[str, str, str]]:
+        """As `rows`, for a detector's average precision in each class."""
+        classes = self.per_class.items()
+        return [(f"AP of {name}", as_text(own["AP"]), "") for name, own in classes if "AP" in own]
+
+    @property
+    def summary(self) -> str:
+        return f"{in_words(self.headline)} {as_text(self.scores[self.headline])}"
 
     @property
     def has_chance(self) -> bool:

@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
 import typer
 
 from evstudio.analysis.asynchronous.layers import EngineName
@@ -14,7 +13,7 @@ from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import blame
 from evstudio.recordings.dataset import is_part_of
-from evstudio.recordings.safe_files import check_output, whole_file
+from evstudio.recordings.safe_files import check_output
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.model import BoxModel, EventModel, RecordingModel
@@ -81,24 +80,14 @@ def _each_event(
     model: EventModel[Any], path: Path, out: Path, overwrite: bool
 ) -> tuple[list[int], bool]:
     """How many each class got, and whether the data is simulated."""
-    from evstudio.recordings.formats.npy import write_header
+    from evstudio.analysis.classification.event_classes import write_event_classes
 
     if out.suffix.lower() != ".npy":
         raise InputError(f"{out.name} must end in .npy: this model gives a class to each event.")
-    counts = np.zeros(len(model.classes) + 1, np.int64)
-    with (
-        opened(path) as recording,
-        progress_bar("Classifying") as progress,
-        whole_file(out, overwrite) as draft,
-        draft.open("wb") as file,
-    ):
-        write_header(file, np.dtype(np.uint8), 0)
-        for _, classes in model.predict_chunks(recording, progress):
-            file.write(classes.data)
-            counts += np.bincount(classes, minlength=len(counts))
-        file.seek(0)  # The count comes last, as damage shows only while the file is read.
-        write_header(file, np.dtype(np.uint8), int(counts.sum()))
-    return counts.tolist(), recording.sensor.simulated
+    with opened(path) as recording, progress_bar("Classifying") as progress:
+        chunks = (classes for _, classes in model.predict_chunks(recording, progress))
+        counts = write_event_classes(out, chunks, len(model.classes), overwrite)
+    return counts, recording.sensor.simulated
 
 
 def _each_box(

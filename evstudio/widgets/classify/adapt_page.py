@@ -20,8 +20,9 @@ from evstudio.widgets.common.value import Value, follow
 
 PRESET = "da4event"
 ADVICE = (
-    "The source is labelled, and usually simulated. The target's recordings train without their "
-    "labels; its test folder, if it has one, gives the scores."
+    "Teach a network on labelled recordings (the source, usually simulated) to work on unlabelled "
+    "ones (the target). It is compared with one that is not adapted, on the target's test folder "
+    "if there is one."
 )
 
 

@@ -6,7 +6,6 @@ from evstudio.analysis.classification.model import BoxModel
 from evstudio.analysis.classification.table import METHODS
 from evstudio.widgets.classify.live import LiveRun
 from evstudio.widgets.classify.predictions import Predictions
-from evstudio.widgets.classify.scores_page import headline
 from evstudio.widgets.classify.trainer import Trainer
 from evstudio.widgets.common import dialogs
 from evstudio.widgets.common.bench import Bench
@@ -92,7 +91,7 @@ class ModelPanel(QWidget):
             }
             if scored:
                 name = "Training score" if scored.evaluation.seen else "Test score"
-                facts[name] = headline(scored.evaluation)
+                facts[name] = scored.evaluation.summary
             self.facts.set(facts)
 
     def _open(self) -> None:

@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject
 
 from evstudio.analysis.classification.box_table import write_boxes
 from evstudio.analysis.classification.counting import by_class, count_in_words
+from evstudio.analysis.classification.event_classes import write_event_classes
 from evstudio.analysis.classification.model import BoxModel, EventModel, ObjectModel, RecordingModel
 from evstudio.analysis.classification.objects import as_labelled, find_objects, objects_to_draw
 from evstudio.analysis.classification.verdicts import verdicts
 from evstudio.analysis.selection import Classes
 from evstudio.jobs.errors import InputError, explain
 from evstudio.recordings.labels import Labels
-from evstudio.recordings.safe_files import whole_file
 from evstudio.recordings.tracks import Track
 from evstudio.widgets.common import dialogs
 from evstudio.widgets.common.bench import Bench
@@ -24,6 +24,7 @@ from evstudio.widgets.common.value import Value, follow
 from evstudio.widgets.common.workspace import Workspace
 
 SWITCHES = ("predictions", "errors")
+CHUNK = 1_000_000
 OUTLINED = " The outlines are the model's."
 
 
@@ -178,10 +179,14 @@ class Predictions(QObject):
         classes, start = self.classes.get(), dialogs.beside_recording(self._bench, "-classes.npy")
         kinds = {".npy": "NumPy array"}
         path = dialogs.ask_to_save(self._workspace, "Save the predictions", start, kinds)
-        if classes is not None and path:
-            with whole_file(path, overwrite=True) as draft, draft.open("wb") as file:
-                np.save(file, classes)
-            self._bench.tell(f"Saved {path}.")
+        if classes is not None and path and (model := self._bench.model.get()):
+            chunks = np.array_split(classes, len(classes) // CHUNK + 1)
+            self._bench.jobs.start(
+                "Saving the classes",
+                lambda _: write_event_classes(path, chunks, len(model.classes), overwrite=True),
+                lambda _: self._bench.tell(f"Saved {path}."),
+                needs_recording=False,
+            )
 
     def _enable(self) -> None:
         bench = self._bench

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QBrush
 from PySide6.QtWidgets import QFrame, QStackedLayout
 
-from evstudio.analysis.classification.evaluation import Evaluation, as_text, in_words
+from evstudio.analysis.classification.evaluation import MEANINGS, Evaluation, in_words
 from evstudio.analysis.classification.model import RecordingModel
 from evstudio.widgets.classify.trainer import Trainer
 from evstudio.widgets.common.bench import Bench
@@ -23,6 +23,7 @@ from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.value import follow
 
 SEEN = "The model learnt from this data, so new data will score lower."
+_TIPS = {in_words(score): meaning for score, meaning in MEANINGS.items()}
 
 
 class ScoresPage(QFrame):
@@ -81,12 +82,14 @@ class ScoresPage(QFrame):
         self._visiting = -1
         if scored:
             evaluation = scored.evaluation
-            self._title.setText(headline(evaluation))
-            notes = [f"Scored on {scored.test}.", *[SEEN] * evaluation.seen]
+            self._title.setText(evaluation.summary)
+            notes = [MEANINGS.get(evaluation.headline, ""), f"Scored on {scored.test}."]
+            notes += [SEEN] * evaluation.seen
             notes += [*["The data is simulated."] * evaluation.simulated, evaluation.rules]
             self._about.setText(" ".join(filter(None, notes)))
             self.scores.setColumnHidden(2, not evaluation.has_chance)
-            self.scores.fill([*evaluation.rows(), *_average_precisions(evaluation)])
+            for item in self.scores.fill([*evaluation.rows(), *evaluation.class_rows()]):
+                item.setToolTip(0, _TIPS.get(item.text(0), ""))
             self.mistakes.fill((each.path.name, each.words) for each in evaluation.mistakes)
             self._show_confusion(evaluation)
 
@@ -120,13 +123,3 @@ class ScoresPage(QFrame):
             arrive()
         else:
             bench.opener.open(mistake.path, arrive)
-
-
-def _average_precisions(evaluation: Evaluation) -> list[tuple[str, str, str]]:
-    """A detector's, by class."""
-    classes = evaluation.per_class.items()
-    return [(f"AP of {name}", as_text(own["AP"]), "") for name, own in classes if "AP" in own]
-
-
-def headline(evaluation: Evaluation) -> str:
-    return f"{in_words(evaluation.headline)} {as_text(evaluation.scores[evaluation.headline])}"

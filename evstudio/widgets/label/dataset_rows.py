@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     Qt,
 )
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QTreeView
 
 from evstudio.analysis.datasets.columns import NAMES, Column, columns
@@ -23,9 +23,12 @@ from evstudio.widgets.common.value import Value
 
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 MAX_COLUMN_PX = 300
+SAMPLE = 60
+"""So many rows decide the columns' widths."""
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
+_ROLES = {_Role.DisplayRole, _Role.TextAlignmentRole, _Role.ForegroundRole, _Role.ToolTipRole}
 _ROOT = QModelIndex()
 
 
@@ -44,7 +47,8 @@ class RowList(QTreeView):
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        header.setResizeContentsPrecision(50)
+        # With ours, it would ask of every row whether it is selected, each time that it is drawn.
+        header.setSelectionModel(QItemSelectionModel(self._model, self))
         header.sortIndicatorChanged.connect(lambda: self.show_table(self._table))
 
     @property
@@ -76,10 +80,15 @@ class RowList(QTreeView):
             self._fit_columns()
         self._table = table
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # This takes Python's lock once. Otherwise each cell waits for it, behind the counting.
+        super().paintEvent(event)
+
     def _fit_columns(self) -> None:
+        sample = self.rows[:: len(self.rows) // SAMPLE + 1]
         for number, title in enumerate(self._model.titles[:-1]):
-            needed = self.fontMetrics().horizontalAdvance(title) + 20
-            fitting = max(needed, self.sizeHintForColumn(number) + 10)
+            texts = {title, *(self._model.text(row, number) for row in sample)}
+            fitting = max(map(self.fontMetrics().horizontalAdvance, texts)) + 20
             self.setColumnWidth(number, min(fitting, MAX_COLUMN_PX))
 
 
@@ -98,7 +107,7 @@ class _Rows(QAbstractTableModel):
             if column := self._column(by):
                 value = column.value(row.counts) if row.counts else None
                 return -1 if value is None else value
-            return self._text(row, by).casefold()
+            return self.text(row, by).casefold()
 
         self.beginResetModel()
         self._columns = columns(table.event_classes)
@@ -118,9 +127,11 @@ class _Rows(QAbstractTableModel):
         return self.titles[section] if role == _Role.DisplayRole else None
 
     def data(self, index: _Index, role: int = 0) -> Any:
+        if role not in _ROLES:
+            return None
         row = self.rows[index.row()]
         if role == _Role.DisplayRole:
-            return self._text(row, index.column())
+            return self.text(row, index.column())
         if role == _Role.TextAlignmentRole and self._column(index.column()):
             return RIGHT
         if role == _Role.ForegroundRole and row.problem:
@@ -133,7 +144,7 @@ class _Rows(QAbstractTableModel):
         number -= len(NAMES)
         return self._columns[number] if 0 <= number < len(self._columns) else None
 
-    def _text(self, row: Row, number: int) -> str:
+    def text(self, row: Row, number: int) -> str:
         if column := self._column(number):
             return column.text(row.counts)
         name = row.name if row.counts else f"{row.name}  –  {row.problem}"

@@ -11,10 +11,11 @@ from evstudio.analysis.exchange.exporting import Exported
 from evstudio.analysis.exchange.table import EXPORTS, IMPORTS, ExportName, LabelExport
 from evstudio.recordings.label_merging import joined
 from evstudio.recordings.labels import Labels
+from evstudio.recordings.recording import Recording
 from evstudio.widgets.common import dialogs, wording
 from evstudio.widgets.common.bench import Bench
-from evstudio.widgets.common.form import Form
-from evstudio.widgets.common.parts import hint
+from evstudio.widgets.common.form import Choice, Form
+from evstudio.widgets.common.parts import column, form_layout, hint
 from evstudio.widgets.common.value import Value, follow
 from evstudio.widgets.label.agreement_dialog import compare_labels
 from evstudio.widgets.label.dataset_dialog import show_dataset
@@ -57,42 +58,45 @@ class Exchange:
 
     def _export(self) -> None:
         bench, settings = self._bench, Value(self._settings.get())
-        recording, selection = bench.whole.get(), bench.playhead.selection.get()
+        recording, folder = bench.whole.get(), bench.dataset.get()
+        if recording is None:
+            return
         form = Form(settings, captions={name: entry.title for name, entry in EXPORTS.items()})
         follow(
             lambda: form.show_only(("format", *EXPORTS[settings.get().format].options)), settings
         )
-        span = wording.seconds_between(
-            *(selection or bench.playhead.bounds), bench.playhead.bounds[0]
-        )
-        scope = hint(
-            f"Of {span}. Frames are drawn as in the 2D view, without filters or camera frames."
-        )
-        if not (
-            recording and dialogs.ask(self._parent, "Export the labels", ["Export…"], form, scope)
-        ):
-            return
-        self._settings.set(settings.get())
-        entry = EXPORTS[settings.get().format]
+        bounds = bench.playhead.bounds
+        span = wording.seconds_between(*(bench.playhead.selection.get() or bounds), bounds[0])
+        scope = Choice([f"This recording, {span}"])
+        scope.setAccessibleName("Labels of")
+        if folder:
+            scope.addItem(f"The whole folder {folder.name}")
+        frames = hint("Frames are drawn as in the 2D view, without filters or camera frames.")
+        parts = column(form_layout({"Labels of": scope}), form, spacing=5), frames
+        if dialogs.ask(self._parent, "Export the labels", ["Export…"], *parts):
+            self._settings.set(settings.get())
+            self._write(folder if folder and scope.currentIndex() else recording)
+
+    def _write(self, source: Recording | Path) -> None:
+        bench, settings = self._bench, self._settings.get()
+        entry, display = EXPORTS[settings.format], bench.display.get().changed(frames=False)
+        path = source if isinstance(source, Path) else source.path
         # Inside the dataset, exported events would count as one more recording.
-        outside = (bench.dataset.get() or recording.path.parent).parent
-        start = outside / f"{recording.path.stem}-{settings.get().format}"
-        if entry.suffix:
+        start = (bench.dataset.get() or path.parent).parent / f"{path.stem}-{settings.format}"
+        if one_file := bool(entry.suffix) and not isinstance(source, Path):
             start = start.with_name(start.name + entry.suffix)
             out = dialogs.ask_to_save(self._parent, "Export as", start, {entry.suffix: entry.title})
         else:
             out = dialogs.ask_for_new_folder(self._parent, "A new folder for the export", start)
-        if out:
-            given = (
-                recording,
-                bench.document.labels.get(),
-                out,
-                settings.get(),
-                *bench.playhead.window(),
-            )
-            display = bench.display.get().changed(frames=False)
-            work = partial(exchange.export_labels, *given, display, bool(entry.suffix))
-            bench.jobs.start("Exporting the labels", work, partial(self._tell, out), False)
+        if out is None:
+            return
+        if isinstance(source, Path):
+            bench.document.save()
+            work = partial(exchange.export_dataset, source, out, settings, display, False)
+        else:
+            given = source, bench.document.labels.get(), out, settings, *bench.playhead.window()
+            work = partial(exchange.export_labels, *given, display, one_file)
+        bench.jobs.start("Exporting the labels", work, partial(self._tell, out), False)
 
     def _tell(self, out: Path, exported: Exported) -> None:
         self.exported.set(exported)

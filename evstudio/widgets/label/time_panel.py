@@ -17,20 +17,20 @@ class TimePanel(QWidget):
         self._bench, self._brush = bench, brush
         self._document, self._playhead = bench.document, bench.playhead
         self._listed: tuple[Span | Period, ...] = ()
-        self.ranges = Table(("Range", "Is"), rows=3)
+        self.ranges = Table(("Time", "Marked as"), rows=3)
         self.ranges.itemSelectionChanged.connect(self._enable)
         self.recording_class = QLineEdit(placeholderText="Its class, if it has one")
         self.recording_class.editingFinished.connect(self._set_recording_class)
         self.recording_class.returnPressed.connect(self.recording_class.clearFocus)
         actions = bench.actions
-        buttons = [Button(actions[name]) for name in ("mark_complete", "label_period")]
+        marks = [Button(actions[name]) for name in ("mark_complete", "label_period")]
         self.setLayout(
             column(
                 hint(
-                    "Shift-drag a range on the timeline. Mark it complete once every object in it "
-                    "is labelled: training uses only such time."
+                    "Training uses only time that is marked complete, with every object labelled. "
+                    "Shift-drag on the timeline to choose a part."
                 ),
-                row(*buttons, tool(actions["remove_range"]), spacing=4),
+                row(*marks, tool(actions["remove_range"]), spacing=4),
                 self.ranges,
                 form_layout({"Recording": self.recording_class}, label_width=40),
             )
@@ -43,7 +43,7 @@ class TimePanel(QWidget):
             }
         )
         follow(self._list, self._document.labels, bench.recording)
-        follow(self._enable, bench.labelling, self._document.selected, self._playhead.selection)
+        follow(self._enable, bench.labelling, self._playhead.selection)
 
     def _list(self) -> None:
         labels, origin = self._document.labels.get(), self._playhead.bounds[0]
@@ -58,14 +58,15 @@ class TimePanel(QWidget):
     def _enable(self) -> None:
         bench, selection = self._bench, self._playhead.selection.get()
         active = bench.labelling.get() and bench.recording.get()
-        bench.enable(active and (selection or self._document.selected_track()), "mark_complete")
+        tracks = self._document.labels.get().tracks
+        bench.enable(active and (selection or tracks), "mark_complete")
         bench.enable(active and selection, "label_period")
         bench.enable(active and self.ranges.selected_row() is not None, "remove_range")
 
     def _mark_complete(self) -> None:
         track = self._document.selected_track()
-        span = self._playhead.selection.get() or (track.span if track else None)
-        if span and span[0] < span[1]:
+        span = self._playhead.selection.get() or (track.span if track else self._playhead.bounds)
+        if span[0] < span[1]:
             self._document.edit("Mark complete", self._document.labels.get().with_complete(*span))
         else:
             self._bench.tell("Shift-drag a range on the timeline, or give the track two keyframes.")

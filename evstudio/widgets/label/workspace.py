@@ -6,6 +6,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QLineEdit
 
+from evstudio.recordings.dataset import class_of
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.dialogs import ask
 from evstudio.widgets.common.flat.pointer import Tool
@@ -25,7 +26,7 @@ from evstudio.widgets.label.track_table import TrackTable
 ADVICE = {
     "circle": "Click inside a round object to track it, or drag from centre to edge.",
     "box": "Drag from one corner of an object to the other.",
-    "selected": "Step on, and drag it for a keyframe. Its edge or the wheel resizes it.",
+    "selected": "Where it is off, drag it into place. Its edge or the wheel resizes it.",
     "tool_advance": "Each click puts the label there and steps on. Shift starts a new one.",
     "tool_follow": "Hold the button and keep the pointer on the object, while it plays slowly.",
 }
@@ -109,7 +110,9 @@ class LabelWorkspace(Workspace):
             ),
             "Time": column(self.times),
             "Files": column(
-                line("export_labels", "import_labels"), line("dataset", "compare_labels")
+                hint("Labels are saved beside their recording as you work."),
+                line("export_labels", "import_labels"),
+                line("dataset", "compare_labels"),
             ),
         }
         naming = row(self.class_name, tools("set_class", "rename_class"), spacing=2)
@@ -148,7 +151,11 @@ class LabelWorkspace(Workspace):
         self.brush.class_name.set(typed.strip() or DEFAULT_CLASS)
 
     def _begin_with_its_class(self) -> None:
-        classes = self._document.labels.get().classes
+        """That of its labels. With none yet, that of its class folder."""
+        classes, recording = self._document.labels.get().classes, self.bench.recording.get()
+        dataset = self.bench.dataset.get()
+        if not classes and recording and dataset and recording.path.is_relative_to(dataset):
+            classes = tuple(filter(None, [class_of(recording.path, dataset, None)]))
         if classes and self.brush.class_name.get() not in classes:
             self.class_name.setCurrentText(classes[0])
 

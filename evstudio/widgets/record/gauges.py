@@ -10,7 +10,7 @@ from evstudio.devices.capture import Status
 from evstudio.widgets.common import wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.latest import Latest
-from evstudio.widgets.common.parts import row, text
+from evstudio.widgets.common.parts import column, row, text
 from evstudio.widgets.common.value import follow
 from evstudio.widgets.record.session import Session
 
@@ -39,13 +39,13 @@ class Gauges(QFrame):
         self._sharpest = 0.0
         pairs = []
         for name, value in self.values.items():
-            caption = text(name, "muted")
-            value.setMinimumWidth(64)
+            caption = text(name.upper(), "heading")
+            value.setMinimumWidth(76)
             for label in (caption, value):
                 label.setToolTip(ABOUT[name])
-            pairs.append(row(caption, value))
+            pairs.append(column(caption, value, spacing=0))
         layout = row(*pairs, None, spacing=14)
-        layout.setContentsMargins(12, 5, 12, 5)
+        layout.setContentsMargins(14, 3, 12, 3)
         self.setLayout(layout)
         self._measuring = Latest(self)
         self._measuring.done.connect(self._show_focus)

@@ -31,9 +31,10 @@ class StimulusTable(QWidget):
             "A flash has its log contrast and its rate in Hz. "
             "Conditions are written as: first_grey 0.8; scene moving"
         )
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.header()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        for place, width in enumerate((105, 170, 60, 45, 120)):
+        for place, width in enumerate((85, 180, 60, 45, 90)):
             header.resizeSection(place, width)
         # A text that holds a semicolon, or looks like a number, stays as it is until it is edited.
         self._given: dict[str, Conditions] = {}
