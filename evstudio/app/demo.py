@@ -12,7 +12,6 @@ from evstudio.recordings.opening import open_recording
 from evstudio.recordings.tracks import Keyframe
 from evstudio.simulation.discs import discs_and_bars, write_sample
 
-TOUR = "This recording is simulated."
 SECONDS = 3
 LABELLED = 2
 
@@ -37,8 +36,9 @@ def _is_unused(path: Path) -> bool:
 
 
 def unlabelled_discs(labels: Labels, t: int) -> list[Keyframe]:
-    """Where those discs are at `t` that no track lies on."""
-    marks = [track.keyframes[len(track.keyframes) // 2] for track in labels.tracks]
+    """Where those discs are at `t` that no track follows."""
+    followed = (track.keyframes for track in labels.tracks if len(track.keyframes) > 1)
+    marks = [keyframes[len(keyframes) // 2] for keyframes in followed]
     return [
         disc.nearest(t)
         for disc in _truth().tracks
@@ -48,4 +48,4 @@ def unlabelled_discs(labels: Labels, t: int) -> list[Keyframe]:
 
 @cache
 def _truth() -> Labels:
-    return discs_and_bars()[0].labels(SECONDS * 1_000_000)
+    return discs_and_bars()[0].labels(round(SECONDS * 1e6))

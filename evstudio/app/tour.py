@@ -35,6 +35,8 @@ class Tour(QFrame):
         self.step: Step | None = None
         self._steps: Iterator[tuple[int, Step]] = iter(())
         self._preparing: Job | None = None
+        self._earlier: list[Job] = []
+        """Jobs that ran before the step began, such as compiling, do not hold it up."""
         self.title, self.advice = text(role="strong"), hint(role="")
         self._show_me, self._next, self._end = buttons = [
             QPushButton(caption) for caption in ("Do it for me", "Skip", "End the tour")
@@ -70,15 +72,16 @@ class Tour(QFrame):
 
     def _go_on(self) -> None:
         number, self.step = next(self._steps)
+        self._earlier = list(self._bench.jobs.running)
         self.title.setText(f"{number} of {COUNT}: {self.step.title}")
         self.advice.setText(self.step.advice)
+        self._show_me.setEnabled(True)
         self._show_me.setVisible(self.step.do is not None)
         self._next.setVisible(number < COUNT)
 
     def _look(self) -> None:
-        idle = not self._bench.jobs.running
-        self._show_me.setEnabled(idle)
-        if self.step and idle and self.step.is_done():
+        self._show_me.setEnabled(all(job in self._earlier for job in self._bench.jobs.running))
+        if self.step and self.step.is_done():
             self._go_on()
 
     def _do(self) -> None:

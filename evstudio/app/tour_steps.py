@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 
 from evstudio.app.demo import unlabelled_discs
-from evstudio.widgets.classify.scores_page import headline
 from evstudio.widgets.classify.workspace import ClassifyWorkspace
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.value import Value
@@ -68,7 +67,8 @@ def _recording(demo: Path, bench: Bench, record: RecordWorkspace) -> Iterator[St
             _trigger(bench, "take")
 
     def take() -> None:
-        _trigger(bench, "go_record", "take")
+        if not session.take:
+            _trigger(bench, "go_record", "take")
         QTimer.singleShot(TAKE_MS, session, stop_take)
 
     had_camera = session.capture is not None
@@ -101,10 +101,6 @@ def _learning(bench: Bench, label: LabelWorkspace, classify: ClassifyWorkspace) 
         classify.trainer.folder.set(None)
         _trigger(bench, "go_classify", "train")
 
-    def score() -> str:
-        scored = classify.trainer.scored.get()
-        return headline(scored.evaluation).lower() if scored else ""
-
     yield Step(
         "Label",
         "Open Label. Two discs have no outline yet: click inside one of them, and it is tracked "
@@ -114,12 +110,10 @@ def _learning(bench: Bench, label: LabelWorkspace, classify: ClassifyWorkspace) 
     )
     yield Step(
         "Train",
-        "Leave the last disc out for now, as a slip might. Open Classify and press Train. The "
-        "first training takes longest.",
+        "Leave the last disc out for now, as a slip might. Open Classify and press Train.",
         _changes(bench.model),
         train,
     )
-    first = score()
     yield Step(
         "Review the errors",
         "Pink events are those that the model takes for a disc. Press “Worst moments” to see where "
@@ -129,17 +123,18 @@ def _learning(bench: Bench, label: LabelWorkspace, classify: ClassifyWorkspace) 
     )
     yield Step(
         "Correct",
-        "An error may be the labels' fault, as at the disc that was left out. Open Label and click "
-        "inside it.",
+        "A model learns slips too: it was taught that the disc left out is background. Open Label "
+        "and click inside that disc.",
         lambda: not left(),
         click_a_disc,
     )
-    yield Step("Train again", "Open Classify and press Train.", _changes(bench.model), train)
-    gain = f"It scored {first}, and now {score()}: 0 is guessing, and 1 perfect. "
+    yield Step(
+        "Train again", "Open Classify and press Train once more.", _changes(bench.model), train
+    )
     yield Step(
         "Export",
-        gain * bool(first and score())
-        + "To take the labels to another tool, open Label, then Files, and press Export.",
+        "See whether all four discs are pink now. To take the labels to another tool, open Label, "
+        "then Files, and press Export.",
         _changes(label.exchange.exported),
         partial(_trigger, bench, "go_label", "export_labels"),
     )
