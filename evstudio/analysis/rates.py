@@ -89,7 +89,9 @@ def first_look(recording: Recording) -> int:
 def _count(
     t: NDArray[np.int64], p: NDArray[np.bool_], start: int, bin_us: int, counts: NDArray[np.int64]
 ) -> None:
-    i = np.searchsorted(t, start)
+    i = 0
+    while i < len(t) and t[i] < start:  # `searchsorted` would load SciPy as the window starts.
+        i += 1
     while i < len(t):
         place = (t[i] - start) // bin_us
         if place >= counts.shape[1]:

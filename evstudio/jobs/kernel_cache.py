@@ -10,8 +10,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba's own first imports all that it can compile, which is a third of a short command.
 
-        Stored machine code needs only the runtime. A kernel that calls `min`, `max` or `sum` of an
-        array still brings in SciPy, so those that open files do without them.
+        Stored machine code needs only the runtime. A kernel that reduces or searches an array
+        through NumPy still brings in SciPy, so those that open files do without.
         """
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
