@@ -15,6 +15,7 @@ BUNDLE = ROOT / "dist" / "evstudio"
 WITH_DEBUG_SYMBOLS = (
     "hdf5plugin/plugins/*.so",
     "libpython3*",
+    "llvmlite/binding/*.so",
     "python3*/lib-dynload/*.so",
     "zstandard/*.so",
 )

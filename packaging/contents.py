@@ -85,6 +85,15 @@ def foreign_modules() -> list[str]:
     ]
 
 
+def with_pythons_libraries(binaries: list[Entry]) -> list[Entry]:
+    """Where Qt asks for a library first, PyInstaller takes the system's, which may be too old."""
+    own = Path(sys.base_prefix, "lib")
+    return [
+        (place, str(own / place) if kind == "BINARY" and (own / place).exists() else source, kind)
+        for place, source, kind in binaries
+    ]
+
+
 def used(entries: list[Entry]) -> list[Entry]:
     def is_unused(place: str) -> bool:
         return any(fnmatch(Path(place).as_posix(), pattern) for pattern in UNUSED_FILES)

@@ -40,6 +40,7 @@ found = Analysis(
     # As files, since numba finds a kernel's cache by the path of its source.
     module_collection_mode={"evstudio": "py"},
 )
+found.binaries = contents.with_pythons_libraries(found.binaries)
 found.exclude_system_libraries(contents.FROM_THE_SYSTEM)
 binaries = contents.without_gpl_encoders(contents.used(found.binaries), work)
 datas = contents.used(found.datas)

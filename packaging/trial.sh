@@ -10,7 +10,7 @@ shift 2
 
 # What any desktop has.
 packages=fonts-dejavu-core,libdbus-1-3,libegl1,libfontconfig1,libgl1,libgl1-mesa-dri,libglib2.0-0
-packages+=,libwayland-client0,libwayland-cursor0,libwayland-egl1,libxkbcommon-x11-0
+packages+=,libwayland-client0,libwayland-cursor0,libwayland-egl1,libxcb-render0,libxkbcommon-x11-0
 if [[ ! -e $root ]]; then
     release=$(. /etc/os-release && echo "$VERSION_CODENAME")
     debootstrap --variant=minbase --include="$packages" "$release" "$root" >/dev/null
@@ -36,12 +36,12 @@ timeout 60 bash -c 'until [[ -s $0/display && -S $0/wayland-0 ]]; do sleep 0.2; 
 chown -R 1000:1000 "$home"
 x11=DISPLAY=:$(<"$home/run/display") wayland=WAYLAND_DISPLAY=wayland-0
 
-failures=0 display=$x11 TIMEFORMAT='%6.1R s %6.1U+%.1S s of CPU'
+failures=0 display=$x11 TIMEFORMAT='%1R s, CPU %1U + %1S s'
 # try TEXT ARGUMENT... passes if the command ends with $status, prints TEXT and has no traceback.
 try() {
     local text=$1 ended=0 verdict=ok
     shift
-    { time env -i HOME=/home/user XDG_RUNTIME_DIR=/home/user/run "$display" \
+    { time env -i LANG=C.UTF-8 HOME=/home/user XDG_RUNTIME_DIR=/home/user/run "$display" \
         "$(command -v chroot)" --userspec=1000:1000 "$root" /usr/bin/env -C /home/user \
         /opt/evstudio/evstudio "$@" >"$home/last.log" 2>&1 || ended=$?; } 2>"$home/time"
     if ((ended != ${status:-0})) || [[ $(<"$home/last.log") != *$text* ]] ||
@@ -50,7 +50,7 @@ try() {
         tail -n 20 "$home/last.log"
     fi
     { echo "\$ evstudio $*" && cat "$home/last.log"; } >>"$home/all.log"
-    printf '%-6s %s  %s\n' "$verdict" "$(<"$home/time")" "${display%%=*} evstudio $*"
+    printf '%-6s %-30s %s\n' "$verdict" "$(<"$home/time")" "${display%%=*} evstudio $*"
 }
 
 try simulate --help
