@@ -1,5 +1,7 @@
 """Simulated inputs for `stalls`, made without the kernels whose first use is to be measured."""
 
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.streams import Batch
 
 KEYFRAMES = 50
+MODEL = "noise.model"
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,7 @@ INPUTS = {
 
 
 def write_input(folder: Path, size: Input) -> Path:
-    """A labelled recording of noise, in the first subfolder of a folder of many short ones.
-
-    It stands apart because file dialogs start beside it, and they are not ours to time.
-    """
+    """A labelled recording of noise, in the first subfolder of a folder of short ones."""
     (folder / "long").mkdir(parents=True)
     rng, sensor = np.random.default_rng(0), Sensor(size.width, size.height)
 
@@ -54,8 +54,18 @@ def write_input(folder: Path, size: Input) -> Path:
     for number in range(1, size.files - 1):
         (folder / f"short-{number}.aedat4").write_bytes(short.read_bytes())
     tracks = tuple(_track(number + 1, size, rng) for number in range(size.tracks))
-    Labels(classes=("disc",), tracks=tracks).write(Labels.beside(path))
+    proposals = (_track(size.tracks + 1, size, rng),)
+    complete = ((0, size.seconds * 10**6),)
+    labels = Labels(classes=("disc",), complete=complete, tracks=tracks, proposals=proposals)
+    labels.write(Labels.beside(path))
     return path
+
+
+def write_model(home: Path) -> None:
+    """Trained on noise, in another process. It is there to be opened and run."""
+    path = write_input(home / "training", Input(100, 100, 1, 30_000, 5, 2))
+    command = [sys.executable, "-m", "evstudio", "train", path, "--out", home / MODEL]
+    subprocess.run([*command, "--recipe", "feast"], check=True, stdout=subprocess.DEVNULL)
 
 
 def _track(number: int, size: Input, rng: np.random.Generator) -> Track:

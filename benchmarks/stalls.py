@@ -24,11 +24,15 @@ from benchmarks.sitting import (
     sit_down,
     within_reach,
 )
-from benchmarks.stall_inputs import INPUTS, write_input
+from benchmarks.stall_inputs import INPUTS, MODEL, write_input, write_model
+from evstudio import Region
 
 LIMIT_MS = 100
 SHOWN = 12
 JOB_S = 0.5
+AWAITED = dict.fromkeys(("add_takes", "open_model", "predictions"), 15)
+"""Seconds for the jobs whose results enable other actions."""
+QT_DIALOG = "inside Qt's file dialog, which stands in where a desktop has none"
 MENU_HOMES = {
     "&Record": "go_record",
     "R&ig": "go_record",
@@ -43,6 +47,7 @@ BY_HAND = (
     "open",
     "open_folder",
     "demo",
+    "mark",
     "tour",
     "connect",
     "connect_rig",
@@ -57,6 +62,7 @@ class Turns:
     def __init__(self) -> None:
         self.longest: dict[str, tuple[float, float]] = {}
         self.act = "start"
+        self._dialog = None
         self._last = time.perf_counter(), time.thread_time()
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -65,8 +71,10 @@ class Turns:
     def _tick(self) -> None:
         (clock, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
         gaps = 1000 * (self._last[0] - clock), 1000 * (self._last[1] - cpu)
-        by_clock, by_cpu = map(max, gaps, self.longest.get(self.act, (0, 0)), strict=True)
-        self.longest[self.act] = by_clock, by_cpu
+        dialog, self._dialog = self._dialog, QApplication.activeModalWidget()
+        act = QT_DIALOG if isinstance(dialog, QFileDialog) and dialog is self._dialog else self.act
+        by_clock, by_cpu = map(max, gaps, self.longest.get(act, (0, 0)), strict=True)
+        self.longest[act] = by_clock, by_cpu
 
 
 class Tour:
@@ -82,49 +90,63 @@ class Tour:
         from evstudio.app.actions import MENUS
 
         window, actions = self.user.window, self.bench.actions
-        self.do("open the folder", partial(window.open_path, self.recording.parents[1]), wait=True)
-        self.do("play, both panes", self.bench.playhead.play, linger_s=1)
+        self.do("open the folder", partial(window.open_path, self.recording.parents[1]), 600)
+        for panes in ("2d", "both"):  # The difference is what OpenGL costs.
+            self.trigger(f"show_{panes}")
+            self.do(f"play, panes: {panes}", self.bench.playhead.play, linger_s=2)
+        self.do("draw a region", partial(self.bench.region.set, Region(0, 0, 300, 200)))
+        waiting: list[str] = []
         for menu, entries in MENUS.items():
             self.trigger(MENU_HOMES.get(menu, "go_view"))
             if menu == "&Record":
                 self.trigger("connect", actions["take"].isEnabled)
                 self.trigger("take", actions["mark"].isEnabled)
+                self.trigger("mark")
                 self.trigger("take", actions["connect"].isEnabled)
             if menu == "R&ig":
                 self.trigger("connect")
                 self.trigger("connect_rig", actions["zero_rig"].isEnabled)
             self._turn_tabs()
-            for name in (entry.name for entry in entries if entry.name not in ("", *BY_HAND)):
-                self._prepare()
+            waiting += [entry.name for entry in entries if entry.name not in ("", *BY_HAND)]
+            # One action can enable another that came earlier, as an edit does Undo.
+            while name := self._next_of(waiting):
+                waiting.remove(name)
                 self.trigger(name)
         self.user.close()
 
     def trigger(self, name: str, until: Callable[[], object] = lambda: True) -> None:
         if self.bench.actions[name].isEnabled():
-            self.do(name, self.bench.actions[name].trigger)
+            self.do(name, self.bench.actions[name].trigger, AWAITED.get(name, JOB_S))
             self.user.wait(until)
 
-    def do(self, name: str, act: Callable[[], object], wait=False, linger_s=0.02) -> None:
+    def do(self, name: str, act: Callable[[], object], wait_s=JOB_S, linger_s=0.02) -> None:
         keep_to_simulations(self.user)
         idle(0.005)
         self.turns.act = name
         act()
         idle(linger_s)
         self.bench.playhead.pause()
-        end = time.monotonic() + (600 if wait else JOB_S)
+        end = time.monotonic() + wait_s
         self.user.wait(lambda: not self.user.window.busy or time.monotonic() > end, 700)
         for job in self.bench.jobs.running:
             if job.title not in ("Connecting to the rig", "Looking for cameras"):
                 job.give_up()
 
+    def _next_of(self, names: list[str]) -> str | None:
+        self._prepare()
+        return next((name for name in names if self.bench.actions[name].isEnabled()), None)
+
     def _prepare(self) -> None:
         """So that what acts on a track, or on a selection, is enabled."""
         document, playhead = self.bench.document, self.bench.playhead
-        free = [track for track in document.labels.get().tracks if not track.locked]
+        if not self.bench.labelling.get():
+            return
+        if not playhead.selection.get():
+            self.do("select a time", partial(playhead.select, 1_000_000, 2_000_000))
+        free = [each for each in document.labels.get().tracks if not (each.locked or each.hidden)]
         track = document.selected_track()
-        if free and (track is None or track.locked or track.hidden):
-            select = partial(document.selected.set, free[len(free) // 2].id)
-            self.do("select a track", select)
+        if track not in free or len(track.keyframes) < 3:
+            self.do("select a track", partial(document.selected.set, free[len(free) // 2].id))
             self.do("seek", partial(playhead.seek, sum(document.selected_track().span) // 2))
 
     def _turn_tabs(self) -> None:
@@ -149,6 +171,8 @@ class Tour:
             type_path(dialog, self.home / f"made-{time.monotonic_ns()}")
         elif dialog.fileMode() == QFileDialog.FileMode.ExistingFiles:
             type_path(dialog, self.recording)
+        elif self.turns.act == "open_model":
+            type_path(dialog, self.home / MODEL)
         else:
             dialog.close()
 
@@ -160,7 +184,8 @@ def report(name: str, longest: dict[str, tuple[float, float]], unused: list[str]
     print(f"{over[0]} by the clock, {over[1]} by CPU time.\n")
     print("| Act | Clock, ms | Thread's CPU, ms |\n|---|--:|--:|")
     worst = [sorted(longest, key=lambda act: -longest[act][by])[:SHOWN] for by in (1, 0)]
-    for act in dict.fromkeys(worst[0] + worst[1]):
+    playing = [act for act in longest if act.startswith("play,")]
+    for act in dict.fromkeys(worst[0] + worst[1] + playing):
         print(f"| {act} | {longest[act][0]:.0f} | {longest[act][1]:.0f} |")
     print(f"\nNot reached: {', '.join(unused)}.", flush=True)
 
@@ -174,6 +199,7 @@ def main() -> None:
             subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)
         return
     with scratch_home() as home:
+        write_model(home)
         tour = Tour(home, write_input(home / "input", INPUTS[name]))
         tour.run()
         longest = tour.turns.longest
