@@ -2,9 +2,10 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
@@ -79,12 +80,17 @@ _PARSED: dict[object, dict[str, Any]] = {
     tuple[_Point, _Point, _Point, _Point] | None: {"parser": _points, "metavar": "X,Y,X,Y,…"},
 }
 """The kinds of field that are typed as one word with commas."""
+_WIDEST_CHOICES = 24
+"""A longer list goes into the help text, as it would squeeze the column of all the others."""
 
 
 def _option(field: FieldInfo, panel: str) -> Any:
     parsed = _PARSED.get(field.annotation, {})
-    option = typer.Option(help=field.description, rich_help_panel=panel, **parsed)
-    return Annotated[object if parsed else field.annotation, option]
+    settings = {"help": field.description, "rich_help_panel": panel, **parsed}
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    if len(listed := ", ".join(map(str, choices))) > _WIDEST_CHOICES:
+        settings |= {"metavar": "NAME", "help": f"{field.description} One of: {listed}."}
+    return Annotated[object if parsed else field.annotation, typer.Option(**settings)]
 
 
 def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
@@ -100,7 +106,9 @@ def spread_parameters(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=field.default,
-            annotation=_option(field, panel=model.__name__),
+            annotation=_option(
+                field, panel=re.sub(r"\B(?=[A-Z])", " ", model.__name__).capitalize()
+            ),
         )
         for model in models.values()
         for name, field in model.model_fields.items()
