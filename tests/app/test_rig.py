@@ -125,6 +125,7 @@ def test_a_protocol_is_edited_run_stopped_resumed_and_judged(new_user, tmp_path)
 
     def edit(dialog):
         editor = dialog.findChild(ProtocolEditor)
+        user.wait(editor.totals.text)
         user.type_into(field(dialog, "Repeats"), "6", finish=False)
         user.click("Motion", dialog)
         user.type_into(field(dialog, "Distance"), "200", finish=False)
@@ -165,7 +166,7 @@ def test_a_protocol_is_edited_run_stopped_resumed_and_judged(new_user, tmp_path)
         assert float(table.topLevelItem(0).text(4)) > 0.9
         user.click("Open the dataset", dialog)
 
-    user.answering(lambda: user.click("Results…", user.window.notice_bar), look)
+    user.answering(lambda: user.click("Results…", user.window.record), look)
     assert user.bench.recording.get().path.is_relative_to(out)
 
 

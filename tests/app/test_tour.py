@@ -8,12 +8,14 @@ from tests.user import LEFT
 
 
 def test_the_tour_leads_through_the_whole_loop(new_user, tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "SECONDS", 0.5)
+    monkeypatch.setattr(demo, "SECONDS", 0.3)
     user = new_user()
     window, bench, tour = user.window, user.bench, user.window.tour
     window.record.takes.plan.change(folder=str(tmp_path / "takes"))
     bench.look.change(panes="2d")
-    window.classify.train_panel.take(read_recipe("feast-rings").changed(max_events=2000), "quick")
+    window.classify.train_panel.take(
+        read_recipe("feast-rings").changed(max_events=1000, neurons=4), "quick"
+    )
 
     def reach(title):
         user.wait(lambda: tour.step and tour.step.title == title)

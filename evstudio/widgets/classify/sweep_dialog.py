@@ -37,7 +37,7 @@ def ask_for_sweep(parent: QWidget, recipe: Recipe | None, beside: Path) -> Order
     about, folds = hint(), QSpinBox(minimum=1, maximum=MAX_FOLDS)
     folds.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     folds.setToolTip("With 1, a fifth of the training data is held out.")
-    scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
+    scheduler = QLineEdit(placeholderText="This computer, or Dask's address")
     folder, choose = QLineEdit(), QPushButton("Choose…", autoDefault=False)
     folder.setAccessibleName("Folder")
     fields = (

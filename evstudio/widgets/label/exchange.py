@@ -15,7 +15,7 @@ from evstudio.recordings.recording import Recording
 from evstudio.widgets.common import dialogs, wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.form import Choice, Form
-from evstudio.widgets.common.parts import column, form_layout, hint
+from evstudio.widgets.common.parts import column, form_layout, framed, hint
 from evstudio.widgets.common.value import Value, follow
 from evstudio.widgets.label.agreement_dialog import compare_labels
 from evstudio.widgets.label.dataset_dialog import show_dataset
@@ -62,9 +62,6 @@ class Exchange:
         if recording is None:
             return
         form = Form(settings, captions={name: entry.title for name, entry in EXPORTS.items()})
-        follow(
-            lambda: form.show_only(("format", *EXPORTS[settings.get().format].options)), settings
-        )
         bounds = bench.playhead.bounds
         span = wording.seconds_between(*(bench.playhead.selection.get() or bounds), bounds[0])
         scope = Choice([f"This recording, {span}"])
@@ -72,8 +69,15 @@ class Exchange:
         if folder:
             scope.addItem(f"The whole folder {folder.name}")
         frames = hint("Frames are drawn as in the 2D view, without filters or camera frames.")
-        parts = column(form_layout({"Labels of": scope}), form, spacing=5), frames
-        if dialogs.ask(self._parent, "Export the labels", ["Export…"], *parts):
+        parts = framed(column(form_layout({"Labels of": scope}), form, frames, spacing=5))
+
+        def offer_options() -> None:
+            entry = EXPORTS[settings.get().format]
+            form.show_only(("format", *entry.options))
+            frames.setVisible(entry.things == "frames")
+
+        follow(offer_options, settings)
+        if dialogs.ask(self._parent, "Export the labels", ["Export…"], parts):
             self._settings.set(settings.get())
             self._write(folder if folder and scope.currentIndex() else recording)
 

@@ -17,7 +17,7 @@ class TimePanel(QWidget):
         self._bench, self._brush = bench, brush
         self._document, self._playhead = bench.document, bench.playhead
         self._listed: tuple[Span | Period, ...] = ()
-        self.ranges = Table(("Time", "Marked as"), rows=3)
+        self.ranges = Table(("Time", "Marked as"), rows=2)
         self.ranges.itemSelectionChanged.connect(self._enable)
         self.recording_class = QLineEdit(placeholderText="Its class, if it has one")
         self.recording_class.editingFinished.connect(self._set_recording_class)
@@ -27,8 +27,8 @@ class TimePanel(QWidget):
         self.setLayout(
             column(
                 hint(
-                    "Training uses only time that is marked complete, with every object labelled. "
-                    "Shift-drag on the timeline to choose a part."
+                    "Training uses only complete time, where every object is labelled. "
+                    "Shift-drag the timeline for a part."
                 ),
                 row(*marks, tool(actions["remove_range"]), spacing=4),
                 self.ranges,

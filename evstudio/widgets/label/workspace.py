@@ -96,9 +96,9 @@ class LabelWorkspace(Workspace):
         pages = {
             "Tracks": column(
                 line("follow", "next_doubt"),
-                self.tracks,
                 tools(*keyframes, None, "snap", "outside", "occluded"),
                 tools(*whole_track, None, "undo", "redo"),
+                self.tracks,
                 spacing=5,
             ),
             "Assist": column(

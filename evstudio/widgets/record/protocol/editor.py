@@ -1,11 +1,12 @@
 """A protocol in a form, beside what it comes to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from evstudio.devices.protocols.plan import Plan
 from evstudio.devices.protocols.protocol import MOTION_FIELDS, Protocol
@@ -53,45 +54,62 @@ class ProtocolEditor(QWidget):
         bare = {name: getattr(Protocol(), name) for name in (*_PARTS, "stimuli")}
         self._general = Value(protocol.model_copy(update=bare), self)
         self._parts = {name: Value(getattr(protocol, name), self) for name in _PARTS}
-        self.forms = {
-            name: Form(part, None, _CAPTIONS, _FACTORS if name == "factors" else _NOTATIONS)
-            for name, part in self._parts.items()
-        }
-        general = [
-            name for name in Protocol.model_fields if name not in (*bare, "images", "needs_images")
-        ]
+        self.forms: dict[str, Form] = {}
         self.stimuli = StimulusTable(protocol.stimuli)
         self.plot = PathPlot(close_up=True)
         self.plot.restyle(bench.theme.get())
         self.plot.setFixedSize(320, 300)
         self.totals, self.problem = text(role="strong"), hint(role="worrying")
         self.problem.setFixedWidth(320)
-        crossed = hint("Every combination of these and the stimuli is recorded.")
-        images = Form(self._general, ["images"], notations=_NOTATIONS)
-        pages = {
-            "Takes": column(Form(self._general, general), None),
-            "Motion": column(self.forms["motion"], None),
-            "Stimuli": column(self.stimuli, images, self.forms["display"], None, spacing=5),
-            "Factors": column(crossed, self.forms["factors"], None),
-            "Camera": column(self.forms["camera"], None),
-        }
-        icon = bench.actions["open_protocol"].icon()
-        ask_for_gcode = partial(
-            ask_to_open, filters=name_filter("G-code", (".nc", ".gcode", ".ngc"))
-        )
-        ask_for_plugin = partial(ask_to_open, filters=name_filter("Python", [".py"]))
-        _offer_browsing(self.forms["motion"].editors["gcode"], icon, ask_for_gcode)
-        _offer_browsing(self.forms["display"].editors["plugin"], icon, ask_for_plugin)
-        _offer_browsing(images.editors["images"], icon, ask_for_folder)
+        pages = {name: column() for name in ("Takes", "Motion", "Stimuli", "Factors", "Camera")}
         left = Tabs(pages)
-        left.setMinimumSize(520, 440)
-        self.setLayout(row(left, column(self.plot, self.totals, self.problem, None), spacing=24))
+        left.setMinimumSize(470, 440)
+        self.setLayout(row(left, column(self.plot, self.totals, self.problem, None), spacing=20))
         self.planning = Latest(self)
         self.planning.done.connect(self._show_plan)
         self.planning.failed.connect(self._show_problem)
         self.stimuli.edited.connect(self._replan)
-        follow(self._replan, self._general, *self._parts.values())
+        self._icon = bench.actions["open_protocol"].icon()
+        self._filling = zip(pages.values(), self._pages(), strict=True)
+        self._fill_later()
+
+    def _fill_later(self) -> None:
+        """A page at each turn of the event loop: all at once would hold the window up."""
+
+        def fill() -> None:
+            if filled := next(self._filling, None):
+                filled[0].addLayout(filled[1])
+                self._fill_later()
+            else:
+                follow(self._replan, self._general, *self._parts.values())
+
+        QTimer.singleShot(0, self, fill)
+
+    def _pages(self) -> Iterator[QLayout]:
+        others = *_PARTS, "stimuli", "images", "needs_images"
+        general = [name for name in Protocol.model_fields if name not in others]
+        yield column(Form(self._general, general), None)
+
+        motion = self._form("motion")
+        gcode = name_filter("G-code", (".nc", ".gcode", ".ngc"))
+        _offer_browsing(motion.editors["gcode"], self._icon, partial(ask_to_open, filters=gcode))
         follow(self._offer_motion_fields, self._parts["motion"])
+        yield column(motion, None)
+
+        images = Form(self._general, ["images"], notations=_NOTATIONS)
+        display, python = self._form("display"), name_filter("Python", [".py"])
+        _offer_browsing(display.editors["plugin"], self._icon, partial(ask_to_open, filters=python))
+        _offer_browsing(images.editors["images"], self._icon, ask_for_folder)
+        yield column(self.stimuli, images, display, None, spacing=5)
+
+        crossed = hint("Every combination of these and the stimuli is recorded.")
+        yield column(crossed, self._form("factors"), None)
+        yield column(self._form("camera"), None)
+
+    def _form(self, name: str) -> Form:
+        notations = _FACTORS if name == "factors" else _NOTATIONS
+        self.forms[name] = Form(self._parts[name], None, _CAPTIONS, notations)
+        return self.forms[name]
 
     def protocol(self) -> Protocol:
         return self._composer()()

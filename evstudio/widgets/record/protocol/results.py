@@ -48,10 +48,14 @@ def show_results(
     title = f"{len(state.done):,} takes in {folder.name}"
     verb = ask(parent, title, [RETAKE, OPEN] if doubtful else [OPEN], *parts)
     if verb == OPEN:
-        bench.actions["go_view"].trigger()
-        bench.asked_to_open.emit(folder)
+        open_dataset(bench, folder)
     ticked = (item.text(0) for item in items if item.checkState(0) == Qt.CheckState.Checked)
     return tuple(ticked) if verb == RETAKE else ()
+
+
+def open_dataset(bench: Bench, folder: Path) -> None:
+    bench.actions["go_view"].trigger()
+    bench.asked_to_open.emit(folder)
 
 
 def _cells(row: Repeatability) -> tuple[str, ...]:

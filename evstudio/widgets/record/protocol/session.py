@@ -24,6 +24,7 @@ from evstudio.widgets.common.bench import Bench, Notice
 from evstudio.widgets.common.jobs import Job
 from evstudio.widgets.common.latest import Latest
 from evstudio.widgets.common.value import Value
+from evstudio.widgets.record.protocol.results import OPEN, open_dataset
 from evstudio.widgets.record.protocol.stimulus_screen import StimulusScreen, screen_of
 from evstudio.widgets.record.rig.session import RigSession
 from evstudio.widgets.record.session import Session
@@ -170,7 +171,11 @@ class ProtocolSession(QObject):
         doubts = sum(bool(outcome.doubt) for outcome in state.done)
         self.remarks = [*state.warnings, *[f"Takes in doubt: {doubts:,}."] * bool(doubts)]
         message = " ".join([f"The protocol is done, in {folder}.", *self.remarks])
-        button = "Results…", self._bench.actions["protocol_results"].trigger
+        button = (
+            ("Results…", self._bench.actions["protocol_results"].trigger)
+            if self.remarks
+            else (OPEN, partial(open_dataset, self._bench, folder))
+        )
         own = folder == self.folder.get()
         level: Literal["warning", "info"] = "warning" if self.remarks else "info"
         self._bench.notice.set(Notice(message, level, button if own else None))

@@ -38,6 +38,7 @@ class JogPad(QWidget):
         self._bench, self._session, self._in_front = bench, session, in_front
         self.jog = Value(Jog(), self)
         self.step, self.speed = editor(self.jog, "step"), editor(self.jog, "pace")
+        self.speed.setMinimumWidth(80)
         self._buttons = {name: tool(bench.actions[name], "pad") for name in JOGS}
         pad = QGridLayout()
         pad.setSpacing(3)
@@ -46,7 +47,7 @@ class JogPad(QWidget):
             bench.on(name, partial(self._jog, axis, sign))
         pad.addWidget(tool(bench.actions["go_to_zero"], "pad"), 1, 1)
         form = form_layout({"Step": self.step, "Speed": self.speed}, label_width=36)
-        self.setLayout(row(pad, form, spacing=12))
+        self.setLayout(row(pad, form, spacing=10))
         bench.on("go_to_zero", self._go_to_zero)
         follow(self._show, session.state, session.busy, in_front)
 
