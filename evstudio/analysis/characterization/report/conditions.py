@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from evstudio.analysis.characterization.figures import Result, worded
 from evstudio.analysis.characterization.trials import Condition, Trial, settings_of
+from evstudio.jobs.parameters import Parameters
 from evstudio.recordings.biases import Levels
 from evstudio.recordings.meta import read_meta
 from evstudio.recordings.sensor import Sensor
 
 MAX_LISTED = 12
 _OWN_LINES = ("Camera", "Takes", "Biases", "Region", "Time range", "Protocol", "Rig", "Settings")
+_UNITS = {"us": " µs", "s": " s", "px": " px", "hz": " Hz"}
 
 
 def summary(result: Result) -> dict[str, str]:
@@ -38,10 +40,7 @@ def summary(result: Result) -> dict[str, str]:
             f"{rig.profile.get('name', '')} ({'simulated' if rig.simulated else rig.firmware})"
             for rig in rigs
         ),
-        "Settings": "; ".join(
-            f"{name} = {value}"
-            for name, value in result.settings.model_dump(mode="json", exclude_none=True).items()
-        ),
+        "Settings": _settings(result.settings),
     }
     return {name: text for name, text in lines.items() if text}
 
@@ -60,6 +59,15 @@ def _title(condition: str) -> str:
     words = re.sub("_us$", " (µs)", condition).replace("_", " ")
     title = words[:1].upper() + words[1:]
     return f"{title} (condition)" if title in _OWN_LINES else title
+
+
+def _settings(settings: Parameters) -> str:
+    """By the titles that the form gives them. A name's ending is its unit."""
+    fields = type(settings).model_fields
+    return "; ".join(
+        f"{fields[name].title}: {value}{_UNITS.get(name.rpartition('_')[2], '')}"
+        for name, value in settings.model_dump(mode="json", exclude_none=True).items()
+    )
 
 
 def _takes(trials: list[Trial]) -> str:

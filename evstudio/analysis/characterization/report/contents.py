@@ -42,6 +42,12 @@ class Chapter:
         result = overlaid(list(found.items())) if compared else next(iter(found.values()))
         return cls(line.title, line.method, result, conditions, problems)
 
+    @property
+    def gist(self) -> str:
+        """Its headlines in one line, for the report's summary."""
+        headlines = [f"{name}: {text}" for name, text in self.result.headlines.items()]
+        return " · ".join([*headlines, *self.problems])
+
 
 @dataclass(frozen=True)
 class Report:

@@ -63,7 +63,11 @@ def as_pdf(report: Report, figures: Sequence[bytes]) -> bytes:
     story = [_text(report.TITLE, _TITLE), _text(report.subject, _SUBJECT), _facts(report.facts)]
     if report.notes:
         story += [_text("Notes", _HEADING), *map(_text, report.notes)]
-    for number, chapter in enumerate(report.chapters.values(), 1):
+    chapters = list(enumerate(report.chapters.values(), 1))
+    if len(chapters) > 1:
+        gists = {f"{number}. {chapter.title}": chapter.gist for number, chapter in chapters}
+        story += [_text("Summary", _HEADING), _facts(gists)]
+    for number, chapter in chapters:
         story += _chapter(number, chapter, numbered)
 
     def footer(canvas: Any, _: object) -> None:
