@@ -33,6 +33,10 @@ class ConvertedFolder:
         return sum(converted.events for converted in self.written.values())
 
     @property
+    def failures(self) -> list[str]:
+        return [f"{path}: {why}" for path, why in self.failed.items()]
+
+    @property
     def warnings(self) -> list[str]:
         """Each once, with the files that it concerns."""
         concerned: dict[str, list[Path]] = {}
@@ -83,16 +87,21 @@ def convert_folder(
     )
 
 
-def _pairs(folder: Path, out: Path, suffix: str, progress: Progress) -> list[tuple[Path, Path]]:
-    """Files that differ only in their suffix keep it in their new name."""
+def check_folders(folder: Path, out: Path) -> None:
+    """Refuse a folder that is not there, or a place that cannot take its copies."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    if folder.is_relative_to(out):
+    if folder.resolve().is_relative_to(out.resolve()):
         raise InputError(f"{out} holds the recordings themselves: choose another for the copies.")
     if out.is_file():
         raise InputError(f"{out} is a file: give a folder for the copies.")
     if not out.parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist.")
+
+
+def _pairs(folder: Path, out: Path, suffix: str, progress: Progress) -> list[tuple[Path, Path]]:
+    """Files that differ only in their suffix keep it in their new name."""
+    check_folders(folder, out)
     sources = [path for path in find_recordings(folder, progress) if not path.is_relative_to(out)]
     if not sources:
         raise InputError(f"{folder} holds no recordings ({', '.join(READABLE)}).")

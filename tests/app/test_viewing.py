@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 import evstudio
 from evstudio import Events, Region, Sensor
 from evstudio.analysis.palette import DARK
-from tests.samples import saved
+from tests.samples import random_events, saved
 from tests.user import LEFT, SHIFT, count_like, field, pixels
 
 
@@ -156,3 +156,28 @@ def test_the_view_is_saved_as_png_and_the_selection_exported(user, tmp_path):
     user.answering(lambda: user.press("Ctrl+E"), accept, tmp_path / "part.aedat4")
     expected = user.bench.recording.get().events(start, stop + 1)
     assert evstudio.open(tmp_path / "part.aedat4").events() == expected
+
+
+def test_a_folder_is_converted_into_one_that_exists(new_user, tmp_path):
+    folder, out = tmp_path / "takes", tmp_path / "copies"
+    for each in (folder, out):
+        each.mkdir()
+    for name in "ab":
+        saved(random_events(100), folder / f"{name}.aedat4")
+    kept = saved(random_events(7), out / "a.aedat4").read_bytes()
+    user = new_user()
+
+    def confirm(replacing, dialog):
+        user.type_into(field(dialog, "Into"), str(out), finish=False)
+        if replacing:
+            user.click("Replace files that are there already", dialog)
+        user.click("Convert", dialog)
+
+    convert = user.bench.actions["convert_folder"].trigger
+    user.answering(convert, folder, partial(confirm, False))
+    assert "Wrote 1 of 2" in user.notice
+    assert (out / "a.aedat4").read_bytes() == kept
+    user.answering(convert, folder, partial(confirm, True))
+    assert "Wrote 2 of 2" in user.notice
+    with evstudio.open(out / "a.aedat4") as copy:
+        assert copy.count == 100

@@ -63,7 +63,7 @@ def command(
 def _report(batch: ConvertedFolder, out: Path) -> None:
     for warning in batch.warnings:
         warn(warning)
-    failures = [f"{path}: {why}" for path, why in batch.failed.items()]
+    failures = batch.failures
     for failure in failures:
         print(f"Not converted: {failure}")
     noun = "file" if len(batch.written) == 1 else "files"

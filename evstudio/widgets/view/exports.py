@@ -14,23 +14,18 @@ from evstudio.analysis.video import Video, export_video
 from evstudio.analysis.video.settings import SUFFIXES
 from evstudio.jobs.progress import Progress
 from evstudio.recordings.export import convert
-from evstudio.recordings.folder_export import ConvertedFolder, convert_folder
-from evstudio.recordings.formats.table import FORMATS
 from evstudio.widgets.common import wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.dialogs import (
     ask,
-    ask_for_folder,
-    ask_for_new_folder,
     ask_to_save,
     beside_recording,
 )
-from evstudio.widgets.common.form import Choice, Form
+from evstudio.widgets.common.form import Form
 from evstudio.widgets.common.parts import column, hint
 from evstudio.widgets.common.stage import Stage
 from evstudio.widgets.common.value import Value, follow
-
-KINDS = {entry.suffixes[0]: entry.name for entry in FORMATS if entry.writer}
+from evstudio.widgets.view.folder_conversion import KINDS, convert_a_folder
 
 
 class Exports:
@@ -44,7 +39,7 @@ class Exports:
             "export_video": self._export_video,
         }
         bench.on_each(slots)
-        bench.on("convert_folder", self._convert_folder)
+        bench.on("convert_folder", partial(convert_a_folder, parent, bench))
         follow(self._enable, bench.whole, bench.live, bench.filters, bench.hot)
 
     def _enable(self) -> None:
@@ -84,28 +79,6 @@ class Exports:
         )
         self._save("-export", KINDS, lambda out, progress: work(out, progress=progress).warnings)
 
-    def _convert_folder(self) -> None:
-        bench, parent = self._bench, self._parent
-        folder = ask_for_folder(parent, "The folder to convert", beside_recording(bench))
-        formats = Choice(f"{name} ({suffix})" for suffix, name in KINDS.items())
-        advice = hint("Every recording in it and below it is copied into a new folder.")
-        if not (folder and self._confirm("Convert a folder", advice, formats)):
-            return
-        suffix = list(KINDS)[formats.currentIndex()]
-        start = folder.with_name(f"{folder.name}-{suffix[1:]}")
-        if out := ask_for_new_folder(parent, "Name the new folder", start):
-
-            def arrive(done: ConvertedFolder) -> None:
-                failed = [f"{path}: {why}" for path, why in done.failed.items()]
-                words = (
-                    f"Wrote {len(done.written):,} of {len(done.written) + len(failed):,} to {out}."
-                )
-                tell = bench.warn if failed else bench.tell
-                tell(" ".join([words, *[*failed, *done.warnings][:3]]))
-
-            work = partial(convert_folder, folder, out, suffix)
-            bench.jobs.start("Converting", lambda each: work(progress=each), arrive, False)
-
     def _export_tensors(self) -> None:
         bench, recording = self._bench, self._bench.whole.get()
         settings = Value(self._tensors.get())
@@ -141,7 +114,7 @@ class Exports:
         def show_length() -> None:
             length = wording.duration((stop - start) / video.get().speed)
             scope.setText(
-                f"The views as they are now, over {self._time_range()}: {length} of video."
+                f"Of {self._time_range()}.\nThe views as they are now, in {length} of video."
             )
 
         follow(show_length, video)
