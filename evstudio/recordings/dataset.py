@@ -48,14 +48,17 @@ def find_recordings(folder: Path | str, progress: Progress = SILENT) -> Iterator
         if entry.name.startswith("."):
             continue
         if not entry.is_dir():
-            if entry.suffix.lower() in READABLE and not _is_run_table(entry):
+            if may_be_recording(entry):
                 yield entry
         elif not entry.parent.resolve().is_relative_to(entry.resolve()):  # a link in a circle
             yield from find_recordings(entry, progress)
 
 
-def _is_run_table(path: Path) -> bool:
-    return path.name in (TAKES_TABLE, REPEATABILITY_TABLE) and path.with_name(RUN_FOLDER).is_dir()
+def may_be_recording(file: Path) -> bool:
+    """Whether it has a format's extension, and is not one of the tables of a protocol's run."""
+    if file.name in (TAKES_TABLE, REPEATABILITY_TABLE) and file.with_name(RUN_FOLDER).is_dir():
+        return False
+    return file.suffix.lower() in READABLE
 
 
 def holds_events(path: Path) -> bool:

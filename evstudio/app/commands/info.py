@@ -8,6 +8,7 @@ import typer
 
 from evstudio.app.options import Json, spread_parameters
 from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
+from evstudio.jobs.errors import InputError
 from evstudio.recordings.reading import Reading
 
 
@@ -18,6 +19,8 @@ def command(
     """Say what a recording holds. It is read through, so damaged events are noticed."""
     from evstudio.recordings.summary import summarise
 
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. `evstudio labels table {file}` lists what it holds.")
     with opened(file, reading) as recording, progress_bar("Reading") as progress:
         summary = summarise(recording, progress)
     if json:

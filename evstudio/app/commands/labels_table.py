@@ -31,7 +31,9 @@ def command(
         print_json(table.to_json())
         return
     shown = columns(table.event_classes)
-    totals = table.totals.items()
+    # With no split, its one part would repeat the whole.
+    is_split = any(row.split for row in table.rows)
+    totals = [(name, total) for name, total in table.totals.items() if is_split or name == "all"]
     named = [
         *(([row.name, row.split or "", row.class_name or ""], row.counts) for row in table.rows),
         *(([f"Total of {total.recordings:,}", name, ""], total.counts) for name, total in totals),

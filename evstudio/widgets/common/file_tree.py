@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from evstudio.recordings.formats.table import READABLE
+from evstudio.recordings.dataset import may_be_recording
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.names import in_natural_order
 from evstudio.widgets.common.latest import Latest
@@ -36,7 +36,10 @@ class FileTree(QTreeWidget):
     """The path that was clicked."""
 
     def __init__(self, theme: Value[Theme]) -> None:
-        super().__init__(headerHidden=True, indentation=12, uniformRowHeights=True)
+        super().__init__()
+        self.setHeaderHidden(True)
+        self.setIndentation(12)
+        self.setUniformRowHeights(True)
         self._root = Path()
         self._wanted: Path | None = None
         self._listed: dict[Path, dict[str, QTreeWidgetItem]] = {}
@@ -149,7 +152,7 @@ def _listing(folder: Path) -> Listing:
         for entry in (entry for entry in entries if not entry.name.startswith(".")):
             if entry.is_dir():
                 folders.append(entry.name)
-            elif entry.name.lower().endswith(tuple(READABLE)):
+            elif may_be_recording(Path(entry)):
                 files.append(entry.name)
     below = dict.fromkeys(in_natural_order(folders), True)
     return below | dict.fromkeys(in_natural_order(files), False)
