@@ -16,7 +16,7 @@ from evstudio.analysis.characterization.figures import Figure, Plot
 from evstudio.recordings.biases import thresholds
 from evstudio.widgets.common.figure_view import FigureView
 from tests.samples import random_events, saved
-from tests.user import LEFT, PLAIN, field
+from tests.user import LEFT, PLAIN, count_like, field, pixels
 
 
 def choose(user, measure):
@@ -40,6 +40,10 @@ def test_a_session_is_recorded_looked_into_overlaid_and_reported(new_user, tmp_p
     def twice(dialog):
         ticked = dialog.findChild(QTreeWidget).topLevelItem(list(MEASURES).index("layout"))
         assert ticked.checkState(0) == Qt.CheckState.Checked
+        for state in (Qt.CheckState.Checked, Qt.CheckState.Unchecked):
+            user.click("All measurements", dialog)
+            assert ticked.treeWidget().topLevelItem(0).checkState(0) == state
+        ticked.setCheckState(0, Qt.CheckState.Checked)
         user.type_into(field(dialog, "Repeats"), "2", finish=False)
         user.click("Start", dialog)
 
@@ -88,7 +92,7 @@ def test_conditions_are_typed_for_existing_takes_and_a_point_opens_its_take(new_
     go_to_tab(user, study.result.get().figures[0].title)
     series = page.figure.plots[0].series[0]
     assert list(series.x) == [0.15, 0.3]
-    user.qtbot.wait(50)
+    user.settle()
     at = page.view.place_of(0, series.x[1], np.asarray(series.y)[1]).toPoint()
     user.hover(page.view.viewport(), at)
     QTest.mouseClick(page.view.viewport(), LEFT, PLAIN, at)
@@ -169,3 +173,25 @@ def test_a_handle_that_is_dragged_off_the_image_stays_on_its_edge(new_user):
     handle.setPos(-40, 90)
     handle.sigPositionChangeFinished.emit(handle)
     assert moves == [("corners", [(-0.5, 19.5)])]
+
+
+def test_a_figure_stays_on_the_screen_while_it_is_renewed(new_user):
+    user, view = new_user(), FigureView()
+    user.qtbot.addWidget(view)
+    view.show()
+
+    def show(level):
+        plot = Plot("", "x", "y", image=np.full((20, 30, 3), level, np.uint8))
+        view.show_figure(Figure("Map", "", [plot]), user.bench.theme.get())
+
+    def bright_or_done():
+        seen.append(count_like(pixels(view), 200))
+        return not view.busy
+
+    show(190)
+    user.wait(lambda: not view.busy)
+    seen = []
+    show(210)
+    user.wait(bright_or_done)
+    assert min(seen) > 10_000
+    assert count_like(pixels(view), 210, 1) > 10_000

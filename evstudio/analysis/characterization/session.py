@@ -51,6 +51,13 @@ class Session:
             raise InputError(f"{folder} is not a session: it has no {FILE}.")
         return cls(folder)
 
+    @classmethod
+    def created(cls, folder: Path | str) -> Self:
+        """Its file is written now. One that exists keeps what it holds."""
+        session = cls(folder)
+        session._save()
+        return session
+
     @property
     def name(self) -> str:
         return self.folder.name

@@ -1,8 +1,8 @@
 """Recording a session: the user picks measurements, and is told what to set up for each."""
 
 from pydantic import Field
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QWidget
 
 from evstudio.analysis.characterization.table import MEASURES
 from evstudio.devices.experiments import EXPERIMENTS, enrol, experiments_for, protocol_for, summary
@@ -73,24 +73,33 @@ class Guide:
         lab = Choice(LABS)
         lab.setAccessibleName("Run on")
         lab.setCurrentIndex(0 if self._runner.virtual.get() else 1)
-        total = hint()
+        total, every = hint(), QCheckBox("All measurements")
 
         def ticked() -> list[str]:
             checked = (item.checkState(0) == Qt.CheckState.Checked for item in items)
             return [name for name, on in zip(MEASURES, checked, strict=True) if on]
 
+        def tick_all() -> None:
+            state = every.checkState()
+            with QSignalBlocker(table):
+                for item in items:
+                    item.setCheckState(0, state)
+            count()
+
         def count() -> None:
+            every.setChecked(len(ticked()) == len(items))
             total.setText(summary(experiments_for(ticked()), self._effort.get().repeats))
 
         def check() -> None:
             if not ticked():
                 raise InputError("Tick a measurement.")
 
+        every.clicked.connect(tick_all)
         table.itemChanged.connect(count)
         effort = Value(self._effort.get())
         effort.changed.connect(lambda: self._effort.set(effort.get()))
         follow(count, effort)
-        parts = table, form_layout({"Run on": lab}), Form(effort), total
+        parts = every, table, form_layout({"Run on": lab}), Form(effort), total
         if not ask(parent, "Record measurements", ["Start"], *parts, check=check):
             return False
         self._measures = ticked()

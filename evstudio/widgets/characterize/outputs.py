@@ -113,11 +113,19 @@ class Outputs:
             self._bench.tell("The camera has the advised biases. Record → Save biases keeps them.")
 
     def _apply_layout(self) -> None:
-        if result := self._study.result.get():
-            layout, recording = result.values["layout"], self._bench.recording.get()
-            for trial in result.trials:
-                update_meta(trial.path, colour=layout)
-            if recording and recording.path in (trial.path for trial in result.trials):
-                self._bench.opener.open(recording.path)
-            self._bench.tell(f"This measure's takes are now read as {layout}.")
+        if not (result := self._study.result.get()):
+            return
+        bench, layout = self._bench, result.values["layout"]
+        paths = [trial.path for trial in result.trials]
+
+        def store(_: Progress) -> None:
+            for path in paths:
+                update_meta(path, colour=layout)
+
+        def reread(_: None) -> None:
+            if (recording := bench.recording.get()) and recording.path in paths:
+                bench.opener.open(recording.path)
+            bench.tell(f"This measure's takes are now read as {layout}.")
             self._study.refresh()
+
+        bench.jobs.start("Storing the layout", store, reread, False)

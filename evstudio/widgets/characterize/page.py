@@ -1,6 +1,18 @@
 """The middle of Characterize: the measure's figures, its tables, its takes and its method."""
 
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFrame,
+    QMenu,
+    QPlainTextEdit,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
 
 from evstudio.analysis.characterization.figures import Figure
 from evstudio.analysis.characterization.figures import Table as ResultTable
@@ -61,7 +73,14 @@ class MeasurePage(QFrame):
         for page in self._pages.values():
             self._stack.addWidget(page)
         badge = column(None, self._simulated, None)
-        strip = framed(row(self.tabs, None, badge, tool(actions["save_figure"])), "strip", (8, 4))
+        self._all_tabs = QMenu(self)
+        more = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setText("All ▾")
+        more.setToolTip("All figures and tables, the takes and the method")
+        more.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        more.setMenu(self._all_tabs)
+        ends = more, badge, tool(actions["save_figure"])
+        strip = framed(row(self.tabs, None, *ends), "strip", (8, 4))
         strip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(column(strip, self._stack, spacing=0))
         self.view.pointed.connect(bench.read_out.set)
@@ -88,8 +107,9 @@ class MeasurePage(QFrame):
         if titles != [self.tabs.tabText(place) for place in range(self.tabs.count())]:
             while self.tabs.count():
                 self.tabs.removeTab(0)
+            self._all_tabs.clear()
             for title in titles:
-                self.tabs.addTab(title)
+                self._all_tabs.addAction(title, partial(self._choose, self.tabs.addTab(title)))
         place = titles.index(self._wanted) if self._wanted in titles else 0
         self.tabs.setCurrentIndex(place)
         self._simulated.setVisible(bool(result and result.simulated))
@@ -113,7 +133,7 @@ class MeasurePage(QFrame):
             self._method.setPlainText(measure.method)
         problem = study.problem.get()
         self._title.setText("These takes cannot be measured yet" if problem else measure.title)
-        self._advice.setText(problem or f"It needs this: {measure.needs}")
+        self._advice.setText(problem or f"It needs {measure.needs[0].lower()}{measure.needs[1:]}")
         return self._pages.get(title, self._pages["nothing"])
 
 

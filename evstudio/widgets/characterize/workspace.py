@@ -59,6 +59,7 @@ class CharacterizeWorkspace(Workspace):
         self.live = LiveMeasure(study, record.session, self.active)
         self.outputs = Outputs(bench, study, self.figures, record.session)
         self.measure = Choice((measure.title for measure in MEASURES.values()), narrow=True)
+        self.measure.setToolTip("The measure. A dot marks those that have takes in the session.")
         self.measure.setMaxVisibleItems(len(MEASURES))
         self.headlines, self.notes, self._source, self._step = Facts(), hint(), hint(), hint()
         self.biases = BiasPanel(bench, record.session, presets=False)
@@ -115,8 +116,7 @@ class CharacterizeWorkspace(Workspace):
     def _new_session(self) -> bool:
         start = Path.home() / "characterization"
         if folder := dialogs.ask_for_new_folder(self, "A folder for the session", start):
-            self.study.open(folder)
-            self.study.edit(lambda session, _: session.set_notes(session.contents.notes))
+            self.study.open(Session.created(folder).folder)
         return folder is not None
 
     def _ask_for_session(self, title: str) -> Session | None:
@@ -245,4 +245,6 @@ class CharacterizeWorkspace(Workspace):
             source = f"{len(trials):,} takes" if trials[1:] else f"the take {trials[0].path.name}"
         scope = session.panel(study.measure.get()).scope if session else None
         narrowed = scope and (scope.region or scope.from_s or scope.to_s)
-        return f"Of {source}." + (" Settings narrows it." if narrowed else "")
+        return f"Measured on {source}." + (
+            " Settings has a region or a time range." if narrowed else ""
+        )

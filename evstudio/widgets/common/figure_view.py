@@ -1,7 +1,7 @@
 """A figure, to point at, zoom into and click on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 import pyqtgraph
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
@@ -33,8 +33,8 @@ class _Drawn:
 class FigureView(pyqtgraph.GraphicsLayoutWidget):
     """The wheel zooms, and a double click shows all again.
 
-    A figure is built once it is in view, a plot at each turn of the event loop. Until it is whole,
-    the last one stays on the screen.
+    A figure is built once it is in view, a piece at each turn of the event loop. If it renews the
+    last one, a picture of that covers it until it is whole.
     """
 
     pointed = Signal(str)
@@ -47,7 +47,9 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         super().__init__()
         self.drawn: list[_Drawn] = []
         self._shown: tuple[Figure | None, Theme] | None = None
-        self._building: Iterator[bool] = iter(())
+        self._builds: list[Iterator[bool]] = []
+        self._cover: QPixmap | None = None
+        self._title = ""
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._build_on)
         self.ci.setContentsMargins(10, 4, 16, 4)
@@ -59,24 +61,41 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         return self._timer.isActive()
 
     def show_figure(self, figure: Figure | None, theme: Theme) -> None:
-        if (figure, theme) != self._shown:
-            self._shown, self._building = (figure, theme), self._build(figure, theme)
-            self._timer.start()
+        if (figure, theme) == self._shown:
+            return
+        # A figure that is renewed faster than it is built must still come out now and then.
+        renewed = self._cover is not None and figure and figure.title == self._title
+        self._shown = figure, theme
+        self._builds = [*(self._builds[:1] if renewed else ()), self._build(figure, theme)]
+        self._timer.start()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._timer.start()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._cover is None:
+            super().paintEvent(event)
+            return
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), self.backgroundBrush())
+            painter.drawPixmap(0, 0, self._cover)
+
     def _build_on(self) -> None:
-        going = False
-        try:
-            going = self.isVisible() and next(self._building, False)
-        finally:
-            self.viewport().setUpdatesEnabled(not going)
-            if not going:
-                self._timer.stop()
+        due = self.isVisible() and bool(self._builds)
+        unfinished = due and next(self._builds[0], False)
+        if not due:
+            self._timer.stop()
+        elif not unfinished:
+            del self._builds[0]
+            self._cover = None
+            self.viewport().update()
 
     def _build(self, figure: Figure | None, theme: Theme) -> Iterator[bool]:
+        title = figure.title if figure else ""
+        self._cover = self.viewport().grab() if title == self._title else QPixmap()
+        self._title = title
+        yield True
         self.setBackground(theme.data.ground)
         self.clear()
         self.drawn = []
@@ -92,7 +111,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             yield True
             item = quiet_plot(axisItems={side: SparseAxis(side) for side in ("left", "bottom")})
             plots.addItem(item, *divmod(place, figure.columns))
-            _lay_out(item, plot, theme)
+            _lay_out(item, _unrepeated(figure, place), theme)
             for series, colour in zip(plot.series, colours, strict=True):
                 yield True
                 sample = _add_series(item, plot, series, colour)
@@ -108,9 +127,13 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             self.ci.layout.setAlignment(legend, Qt.AlignmentFlag.AlignHCenter)
         for layout in (self.ci.layout, plots.layout, *(each.item.layout for each in self.drawn)):
             layout.activate()
+        scrap = QPixmap(self.size())
         for each in self.drawn:  # A first painting finds ranges and ticks, and is the slow one.
             yield True
-            self.grab(self.mapFromScene(each.item.sceneBoundingRect()).boundingRect())
+            each.item.vb.prepareForPaint()
+            area = each.item.sceneBoundingRect()
+            with QPainter(scrap) as painter:
+                self.scene().render(painter, area, area)
         yield True
 
     def place_of(self, plot: int, x: float, y: float) -> QPointF:
@@ -179,6 +202,16 @@ def _log(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.log10(np.where(values > 0, values, np.nan))
 
 
+def _unrepeated(figure: Figure, place: int) -> Plot:
+    """Without the axis labels that the plot below it, or the one to its left, has too."""
+    plot, below = figure.plots[place], figure.plots[place + figure.columns :]
+    if below and below[0].x_label == plot.x_label:
+        plot = replace(plot, x_label="")
+    if place % figure.columns and figure.plots[place - 1].y_label == plot.y_label:
+        plot = replace(plot, y_label="")
+    return plot
+
+
 def _lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
     item.setTitle(escape(plot.title) or None, color=theme.text, size="9pt")
     item.titleLabel.setMinimumWidth(0)
@@ -200,6 +233,7 @@ def _lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
     image.setRect(QRectF(left, first, right - left, last - first))
     item.addItem(image)
     item.invertY(first < last)
+    item.getAxis("bottom").ends, item.getAxis("left").ends = (left, right), (first, last)
     if plot.image.ndim == 2:
         scale = pyqtgraph.ColorBarItem(levels_of(plot), 10, interactive=False, colorMapMenu=False)
         scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
@@ -216,7 +250,7 @@ def _add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rg
     guide = series.style == "guide"
     pen = pyqtgraph.mkPen(
         translucent(colour, 0.6 if guide else 1),
-        width=1 if guide or len(x) > 100 else 1.6,
+        width=1 if guide or len(x) > 100 or len(plot.series) > 12 else 1.6,
         style=dashes,
     )
     if series.style == "bars":

@@ -13,6 +13,16 @@ TICK_ROOM_PX = 55
 class SparseAxis(pyqtgraph.AxisItem):
     """On a logarithmic scale, pyqtgraph would write its numbers over each other."""
 
+    ends = (-math.inf, math.inf)
+    """There are no ticks beyond these, such as beside an image."""
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[object, list[float]]]:
+        least, most = sorted(self.ends)
+        return [
+            (spacing, [place for place in places if least <= place <= most])
+            for spacing, places in super().tickValues(low, high, size)
+        ]
+
     def logTickValues(
         self, low: float, high: float, size: float, _: object
     ) -> list[tuple[None, list[float]]]:
@@ -29,7 +39,7 @@ class SparseAxis(pyqtgraph.AxisItem):
         """There are no prefixes, so the label is not set anew at each change of the range."""
 
     def logTickStrings(self, values: list[float], *_: object) -> list[str]:
-        return [f"{10**value:.5g}" for value in values]
+        return [f"{10**value:,.7g}" for value in values]
 
 
 def quiet_plot(**options: object) -> pyqtgraph.PlotItem:
