@@ -149,7 +149,7 @@ MENUS: dict[str, list[Action]] = {
         SEPARATOR,
         Action(
             "mark_complete",
-            "Mark the selection or track complete",
+            "Mark the selection, track or all complete",
             "Shift+M",
             short="Mark complete",
         ),

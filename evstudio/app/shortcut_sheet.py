@@ -1,5 +1,6 @@
 """The sheet that lists every key and mouse gesture."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QGridLayout, QScrollArea, QWidget
 
 from evstudio.app.actions import MENUS, key_names
@@ -33,18 +34,19 @@ class ShortcutSheet(QDialog):
             column(*(section(title, _grid(groups[title])) for title in titles), None, spacing=18)
             for titles in columns
         ]
-        content = framed(row(*stacks, spacing=40), margins=(24, 20))
+        content = framed(row(*stacks, spacing=26), margins=(20, 18))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(content)
         self.setLayout(column(scroller))
-        self.resize(content.sizeHint().boundedTo(self.screen().availableSize() * 0.9))
+        wanted = content.sizeHint() + QSize(scroller.verticalScrollBar().sizeHint().width(), 0)
+        self.resize(wanted.boundedTo(self.screen().availableSize() * 0.94))
 
 
 def _grid(entries: dict[str, str]) -> QGridLayout:
     grid = QGridLayout()
-    grid.setHorizontalSpacing(20)
+    grid.setHorizontalSpacing(14)
     grid.setVerticalSpacing(4)
-    grid.setColumnMinimumWidth(1, 120)
+    grid.setColumnMinimumWidth(1, 90)
     grid.setColumnStretch(0, 1)
     for line, (what, keys) in enumerate(entries.items()):
         grid.addWidget(text(what), line, 0)

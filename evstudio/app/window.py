@@ -64,7 +64,7 @@ class Window(QMainWindow):
         super().__init__()
         self.commands = actions.create_actions(self)
         self.bench = bench = Bench(self.commands, self)
-        follow(self._restyle, bench.theme)
+        follow(lambda: actions.colour_icons(self.commands, bench.theme.get()), bench.theme)
 
         self.browser = Browser(bench)
         self.stage = Stage(bench)
@@ -84,6 +84,7 @@ class Window(QMainWindow):
         menus = actions.create_menus(self, self.commands)
         menus["&File"].insertMenu(self.commands["demo"], self.recent)
         self._lay_out()
+        follow(self._restyle, bench.theme)  # Any earlier, each nesting would restyle the children.
         self._connect()
         self._restore_layout()
         self.setAcceptDrops(True)
@@ -147,7 +148,7 @@ class Window(QMainWindow):
         self._pages.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         across = _splitter(Qt.Orientation.Horizontal, self.browser, middle, panel)
         across.setStretchFactor(1, 1)
-        across.setSizes([180, 900, PANEL_PX])
+        across.setSizes([196, 900, PANEL_PX])
         down = _splitter(Qt.Orientation.Vertical, across, self.timeline)
         down.setStretchFactor(0, 1)
         down.setSizes([600, 140])
@@ -226,7 +227,6 @@ class Window(QMainWindow):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         apply_theme(application, self.bench.theme.get())
-        actions.colour_icons(self.commands, self.bench.theme.get())
 
     def _ask_for_recording(self) -> None:
         start, kinds = dialogs.beside_recording(self.bench), dialogs.name_filter("Events", READABLE)

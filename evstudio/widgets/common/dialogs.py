@@ -68,7 +68,6 @@ def ask(
     """
     dialog = QDialog(parent.window())
     dialog.setWindowTitle(title)
-    dialog.setMinimumWidth(400)
     box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     box.rejected.connect(dialog.reject)
     problem = hint(role="worrying")
@@ -90,6 +89,7 @@ def ask(
         button.setDefault(number == 1)
         button.clicked.connect(partial(choose, number))
     layout = column(*parts, None, problem, box, spacing=14)
+    layout.addStrut(364)
     layout.setContentsMargins(18, 16, 18, 14)
     dialog.setLayout(layout)
     chosen = dialog.exec()

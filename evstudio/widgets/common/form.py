@@ -33,6 +33,7 @@ _UNITS = {
     "width": (" px", 1),
     "height": (" px", 1),
     "speed": ("×", 1),
+    "downsample": ("×", 1),
     "lux": (" lux", 1),
     "seconds": (" s", 1),
     "fps": (" fps", 1),

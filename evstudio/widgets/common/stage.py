@@ -57,8 +57,8 @@ class Stage(QSplitter):
             views.append(self.spacetime.view())
         return views
 
-    def save_picture(self, path: Path) -> None:
-        """Write the visible panes, side by side, as a PNG."""
+    def picture(self) -> QImage:
+        """The visible panes, side by side."""
         images = [self.flat.grab().toImage()] if self.flat.isVisible() else []
         if self.spacetime.isVisible() and not (images and self.spacetime.problem):
             images.append(self.spacetime.picture())
@@ -70,7 +70,7 @@ class Stage(QSplitter):
                 image.setDevicePixelRatio(1)
                 painter.drawImage(QPoint(), image)
                 painter.translate(image.width(), 0)
-        save_image(whole, path)
+        return whole
 
     def shutdown(self) -> None:
         self.flat.shutdown()
@@ -123,7 +123,8 @@ class Stage(QSplitter):
         bench = self._bench
         self.colour_by = editor(bench.spacetime, "colour_by")
         span = editor(bench.spacetime, "span_us")
-        span.setFixedWidth(76)
+        span.setFixedWidth(100)
+        span.setProperty("prefix", "last ")
         names = ("look_dimetric", "look_xt", "look_yt")
         for name, preset in zip(names, get_args(Preset), strict=True):
             bench.on(name, partial(self.spacetime.look, preset))
@@ -159,8 +160,10 @@ class Stage(QSplitter):
         self._bench.playhead.pause()
         start = beside_recording(self._bench, ".png")
         if path := ask_to_save(self, "Save the view", start, {".png": "PNG picture"}):
-            self.save_picture(path)
-            self._bench.tell(f"Saved {path}.")
+            image, tell = self.picture(), partial(self._bench.tell, f"Saved {path}.")
+            self._bench.jobs.start(
+                f"Saving {path.name}", lambda _: save_image(image, path), lambda _: tell(), False
+            )
 
 
 def save_image(image: QImage, path: Path) -> None:
