@@ -69,7 +69,7 @@ try "" predict discs.model take.aedat4 --out classes.npy
 status=1 try "bundle leaves out" train discs --recipe fcyole --out network.model
 for file in "$@"; do
     case $file in
-    *.model) try "" predict "given/${file##*/}" take.aedat4 --out "${file##*/}.npy" ;;
+    *.model) try "" predict "given/${file##*/}" take.aedat4 --out "${file##*/}.csv" ;;
     *) try Events info "given/${file##*/}" ;;
     esac
 done
