@@ -46,7 +46,7 @@ def test_a_model_is_saved_and_used_on_another_recording(user, simulated, tmp_pat
     user.press("Ctrl+3")
     user.drag_on_picture((170, 130), (250, 130))
     user.press("Shift+Right", "K", "Ctrl+5")
-    user.click("Train", classify.train_panel)
+    user.click("Train", classify)
     user.click("Yes, train")
     user.wait(user.bench.predictions.get)
     first = classify.predictions.classes.get()
