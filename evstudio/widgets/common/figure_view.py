@@ -12,7 +12,7 @@ import pyqtgraph
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShowEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QGraphicsScene, QSizePolicy
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
 from evstudio.analysis.characterization.looks import bar_places, colours_of, levels_of
@@ -97,8 +97,11 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         self._title = title
         yield True
         self.setBackground(theme.data.ground)
+        while self.drawn:
+            old = self.drawn.pop().item
+            old.parentItem().removeItem(old)
+            yield True
         self.clear()
-        self.drawn = []
         if figure is None:
             return
         legend = pyqtgraph.LegendItem(labelTextColor=theme.muted, colCount=8, horSpacing=14)
@@ -126,6 +129,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             self.addItem(legend, 0, 0)
             self.ci.layout.setAlignment(legend, Qt.AlignmentFlag.AlignHCenter)
         for layout in (self.ci.layout, plots.layout, *(each.item.layout for each in self.drawn)):
+            yield True
             layout.activate()
         scrap = QPixmap(self.size())
         for each in self.drawn:  # A first painting finds ranges and ticks, and is the slow one.
@@ -133,7 +137,8 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             each.item.vb.prepareForPaint()
             area = each.item.sceneBoundingRect()
             with QPainter(scrap) as painter:
-                self.scene().render(painter, area, area)
+                # pyqtgraph's own would prepare all the plots.
+                QGraphicsScene.render(self.scene(), painter, area, area)
         yield True
 
     def place_of(self, plot: int, x: float, y: float) -> QPointF:
