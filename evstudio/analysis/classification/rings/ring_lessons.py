@@ -60,20 +60,19 @@ def learn_rings(examples: Examples, recipe: RingsRecipe, progress: Progress) -> 
     """The voter, the judge, and the share of each class's sightings that are round and found."""
     count = len(examples.classes)
     blank, nothing = np.zeros((0, VOTER), np.float32), np.zeros(1, np.uint8)
-    turns = [
-        _Lesson(np.zeros((1, FEATURES), np.float32), nothing, blank, blank, nothing, nothing > 0)
-    ]
+    whole = last = start = _Lesson(
+        np.zeros((1, FEATURES), np.float32), nothing, blank, blank, nothing, nothing > 0
+    )
     voter, judge = plain_voter(), None
     shrinks = SHRINKS if count == 1 else (1, 1)
     for turn, shrink in enumerate(shrinks):
         part = progress.part(turn / len(shrinks), (turn + 1) / len(shrinks))
-        steps = _evenly(_lessons(examples, recipe, voter, judge, shrink, part.part(0, 0.9)))
-        turns.append(_Lesson.joined([turns[0], *steps]))
-        whole = _Lesson.joined(turns)
+        lessons = _lessons(examples, recipe, voter, judge, shrink, part.part(0, 0.9))
+        last = _Lesson.joined([start, *_evenly(lessons)])
+        whole = _Lesson.joined([whole, last])
         voter = fit_voter(whole.objects, whole.others)
         judge = _fit_judge(whole, count, recipe.seed, part.part(0.9, 1))
     assert judge
-    last = turns[-1]
     found = last.classes[judge.scores(last.features).argmax(axis=1) == last.classes]
     hits, sightings, compact = (
         np.bincount(each, minlength=count + 1)[1:]
