@@ -1,7 +1,7 @@
 """A figure, to point at, zoom into and click on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -9,16 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph
-from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShowEvent
 from PySide6.QtWidgets import QGraphicsScene, QSizePolicy
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
-from evstudio.analysis.characterization.looks import bar_places, colours_of, levels_of
-from evstudio.analysis.palette import Rgb
-from evstudio.widgets.common.plots import SparseAxis, quiet_plot, style_axis
-from evstudio.widgets.common.style import translucent
+from evstudio.analysis.characterization.looks import colours_of
+from evstudio.widgets.common.plot_items import add_series, lay_out, placed, unrepeated
+from evstudio.widgets.common.plots import SparseAxis, quiet_plot
 from evstudio.widgets.common.theme import Theme
 
 REACH_PX = 9
@@ -114,10 +112,10 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             yield True
             item = quiet_plot(axisItems={side: SparseAxis(side) for side in ("left", "bottom")})
             plots.addItem(item, *divmod(place, figure.columns))
-            _lay_out(item, _unrepeated(figure, place), theme)
+            lay_out(item, unrepeated(figure, place), theme)
             for series, colour in zip(plot.series, colours, strict=True):
                 yield True
-                sample = _add_series(item, plot, series, colour)
+                sample = add_series(item, plot, series, colour)
                 if series.name and series.name not in named:
                     named.add(series.name)
                     legend.addItem(sample, escape(series.name))
@@ -144,7 +142,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
     def place_of(self, plot: int, x: float, y: float) -> QPointF:
         """Where a point of one plot's data lies in the view."""
         drawn = self.drawn[plot]
-        across, down = _placed(drawn.plot, [x], [y])
+        across, down = placed(drawn.plot, [x], [y])
         return QPointF(drawn.item.vb.mapViewToScene(QPointF(across[0], down[0])))
 
     def _add_handles(self, item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
@@ -187,7 +185,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         across, down = drawn.item.vb.viewPixelSize()
         hits = []
         for series in plot.series:
-            x, y = _placed(plot, series.x, series.y)
+            x, y = placed(plot, series.x, series.y)
             distance = np.hypot((x - here.x()) / across, (y - here.y()) / down)
             if series.style != "guide" and (distance <= REACH_PX).any():
                 index = int(np.nanargmin(distance))
@@ -195,104 +193,6 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         if hits:
             return min(hits, key=lambda hit: hit[0])[1]()
         return _describe_pixel(plot, here), None if plot.handles else plot.take
-
-
-def _placed(plot: Plot, x: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """In the view's own coordinates. What a logarithmic axis cannot show is NaN."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
-    return _log(x) if plot.log_x else x, _log(y) if plot.log_y else y
-
-
-def _log(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.log10(np.where(values > 0, values, np.nan))
-
-
-def _unrepeated(figure: Figure, place: int) -> Plot:
-    """Without the axis labels that the plot below it, or the one to its left, has too."""
-    plot, below = figure.plots[place], figure.plots[place + figure.columns :]
-    if below and below[0].x_label == plot.x_label:
-        plot = replace(plot, x_label="")
-    if place % figure.columns and figure.plots[place - 1].y_label == plot.y_label:
-        plot = replace(plot, y_label="")
-    return plot
-
-
-def _lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
-    item.setTitle(escape(plot.title) or None, color=theme.text, size="9pt")
-    item.titleLabel.setMinimumWidth(0)
-    for side, label, log in (
-        ("bottom", plot.x_label, plot.log_x),
-        ("left", plot.y_label, plot.log_y),
-    ):
-        axis = item.getAxis(side)
-        axis.setLogMode(log)
-        axis.setLabel(escape(label), **{"font-size": "11px"})
-        style_axis(axis, theme)
-    if plot.categories:
-        item.getAxis("bottom").setTicks([list(enumerate(plot.categories))])
-    item.setAspectLocked(plot.square)
-    if plot.image is None:
-        return
-    left, right, first, last = plot.edges
-    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels_of(plot))
-    image.setRect(QRectF(left, first, right - left, last - first))
-    item.addItem(image)
-    item.invertY(first < last)
-    item.getAxis("bottom").ends, item.getAxis("left").ends = (left, right), (first, last)
-    if plot.image.ndim == 2:
-        scale = pyqtgraph.ColorBarItem(levels_of(plot), 10, interactive=False, colorMapMenu=False)
-        scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
-        scale.setImageItem(image, insert_in=item)
-        scale.axis.setLabel(escape(plot.scale_label), **{"font-size": "11px"})
-        scale.axis.setWidth(52)
-        style_axis(scale.axis, theme)
-
-
-def _add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb) -> Any:
-    """Gives what stands for it in the legend."""
-    x, y = _placed(plot, series.x, series.y)
-    dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
-    guide = series.style == "guide"
-    pen = pyqtgraph.mkPen(
-        translucent(colour, 0.6 if guide else 1),
-        width=1 if guide or len(x) > 100 or len(plot.series) > 12 else 1.6,
-        style=dashes,
-    )
-    if series.style == "bars":
-        x, width = bar_places(plot, series)
-        drawn = pyqtgraph.BarGraphItem(
-            x=x,
-            height=np.nan_to_num(y),
-            width=width,
-            brush=translucent(colour, 0.45 if series.dashed else 1),
-            pen=pyqtgraph.mkPen(None),
-        )
-    else:
-        marked = series.style in ("line", "points")
-        drawn = pyqtgraph.PlotDataItem(
-            x,
-            y,
-            connect="finite",
-            dynamicRangeLimit=None,
-            antialias=len(x) < 2000,
-            pen=None if series.style == "points" else pen,
-            symbol="o" if marked else None,
-            symbolSize=10 if series.fills or plot.image is not None else 6 if len(x) < 300 else 2,
-            symbolPen=colour if len(x) < 300 else None,
-            symbolBrush=list(series.fills)
-            or (None if series.dashed or plot.image is not None else colour),
-        )
-    item.vb.addItem(drawn)  # The plot's own addItem would set the data several times over.
-    if series.low is not None and series.high is not None:
-        low, high = (_placed(plot, x, end)[1] for end in (series.low, series.high))
-        known = np.isfinite(low + high + y)
-        if series.style == "curve" and known.any():
-            ends = [pyqtgraph.PlotCurveItem(x[known], end[known]) for end in (low, high)]
-            item.addItem(pyqtgraph.FillBetweenItem(*ends, translucent(colour, 0.2)))
-        elif known.any():
-            whiskers = {"top": (high - y)[known], "bottom": (y - low)[known]}
-            item.addItem(pyqtgraph.ErrorBarItem(x=x[known], y=y[known], pen=colour, **whiskers))
-    return drawn
 
 
 def _describe(plot: Plot, series: Series, index: int) -> tuple[str, Path | None]:

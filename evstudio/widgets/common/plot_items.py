@@ -1,0 +1,115 @@
+"""A figure's plots and series as pyqtgraph's items."""
+
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, Qt
+
+from evstudio.analysis.characterization.figures import Figure, Plot, Series
+from evstudio.analysis.characterization.looks import bar_places, levels_of
+from evstudio.analysis.palette import Rgb
+from evstudio.widgets.common.plots import style_axis
+from evstudio.widgets.common.style import translucent
+from evstudio.widgets.common.theme import Theme
+
+
+def placed(plot: Plot, x: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """In the view's own coordinates. What a logarithmic axis cannot show is NaN."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    return _log(x) if plot.log_x else x, _log(y) if plot.log_y else y
+
+
+def _log(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.log10(np.where(values > 0, values, np.nan))
+
+
+def unrepeated(figure: Figure, place: int) -> Plot:
+    """Without the axis labels that the plot below it, or the one to its left, has too."""
+    plot, below = figure.plots[place], figure.plots[place + figure.columns :]
+    if below and below[0].x_label == plot.x_label:
+        plot = replace(plot, x_label="")
+    if place % figure.columns and figure.plots[place - 1].y_label == plot.y_label:
+        plot = replace(plot, y_label="")
+    return plot
+
+
+def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
+    item.setTitle(escape(plot.title) or None, color=theme.text, size="9pt")
+    item.titleLabel.setMinimumWidth(0)
+    for side, label, log in (
+        ("bottom", plot.x_label, plot.log_x),
+        ("left", plot.y_label, plot.log_y),
+    ):
+        axis = item.getAxis(side)
+        axis.setLogMode(log)
+        axis.setLabel(escape(label), **{"font-size": "11px"})
+        style_axis(axis, theme)
+    if plot.categories:
+        item.getAxis("bottom").setTicks([list(enumerate(plot.categories))])
+    item.setAspectLocked(plot.square)
+    if plot.image is None:
+        return
+    left, right, first, last = plot.edges
+    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels_of(plot))
+    image.setRect(QRectF(left, first, right - left, last - first))
+    item.addItem(image)
+    item.invertY(first < last)
+    item.getAxis("bottom").ends, item.getAxis("left").ends = (left, right), (first, last)
+    if plot.image.ndim == 2:
+        scale = pyqtgraph.ColorBarItem(levels_of(plot), 10, interactive=False, colorMapMenu=False)
+        scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
+        scale.setImageItem(image, insert_in=item)
+        scale.axis.setLabel(escape(plot.scale_label), **{"font-size": "11px"})
+        scale.axis.setWidth(52)
+        style_axis(scale.axis, theme)
+
+
+def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb) -> Any:
+    """Gives what stands for it in the legend."""
+    x, y = placed(plot, series.x, series.y)
+    dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
+    guide = series.style == "guide"
+    pen = pyqtgraph.mkPen(
+        translucent(colour, 0.6 if guide else 1),
+        width=1 if guide or len(x) > 100 or len(plot.series) > 12 else 1.6,
+        style=dashes,
+    )
+    if series.style == "bars":
+        x, width = bar_places(plot, series)
+        drawn = pyqtgraph.BarGraphItem(
+            x=x,
+            height=np.nan_to_num(y),
+            width=width,
+            brush=translucent(colour, 0.45 if series.dashed else 1),
+            pen=pyqtgraph.mkPen(None),
+        )
+    else:
+        marked = series.style in ("line", "points")
+        drawn = pyqtgraph.PlotDataItem(
+            x,
+            y,
+            connect="finite",
+            dynamicRangeLimit=None,
+            antialias=len(x) < 2000,
+            pen=None if series.style == "points" else pen,
+            symbol="o" if marked else None,
+            symbolSize=10 if series.fills or plot.image is not None else 6 if len(x) < 300 else 2,
+            symbolPen=colour if len(x) < 300 else None,
+            symbolBrush=list(series.fills)
+            or (None if series.dashed or plot.image is not None else colour),
+        )
+    item.vb.addItem(drawn)  # The plot's own addItem would set the data several times over.
+    if series.low is not None and series.high is not None:
+        low, high = (placed(plot, x, end)[1] for end in (series.low, series.high))
+        known = np.isfinite(low + high + y)
+        if series.style == "curve" and known.any():
+            ends = [pyqtgraph.PlotCurveItem(x[known], end[known]) for end in (low, high)]
+            item.addItem(pyqtgraph.FillBetweenItem(*ends, translucent(colour, 0.2)))
+        elif known.any():
+            whiskers = {"top": (high - y)[known], "bottom": (y - low)[known]}
+            item.addItem(pyqtgraph.ErrorBarItem(x=x[known], y=y[known], pen=colour, **whiskers))
+    return drawn
