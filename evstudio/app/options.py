@@ -87,7 +87,8 @@ _WIDEST_CHOICES = 24
 def _option(field: FieldInfo, panel: str) -> Any:
     parsed = _PARSED.get(field.annotation, {})
     settings = {"help": field.description, "rich_help_panel": panel, **parsed}
-    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    kinds = field.annotation, *get_args(field.annotation)
+    choices = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
     if len(listed := ", ".join(map(str, choices))) > _WIDEST_CHOICES:
         settings |= {"metavar": "NAME", "help": f"{field.description} One of: {listed}."}
     return Annotated[object if parsed else field.annotation, typer.Option(**settings)]
