@@ -45,7 +45,8 @@ def survey() -> tuple[list[Found], list[str]]:
             problems.append(f"{driver} does not answer.")
             continue
         if answer.returncode:
-            cause = answer.stderr.strip().rpartition("\n")[2] or "it crashed"
+            said = answer.stderr.partition("[PYI-")[0]  # The bundle adds a last line of its own.
+            cause = said.strip().rpartition("\n")[2] or "it crashed"
             problems.append(f"{driver} cannot list cameras: {cause}")
         else:
             # Drivers print too.
