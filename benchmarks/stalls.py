@@ -65,10 +65,10 @@ class Turns:
         self._dialog = None
         self._last = time.perf_counter(), time.thread_time()
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
+        self._timer.timeout.connect(self.tick)
         self._timer.start()
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         (clock, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
         gaps = 1000 * (self._last[0] - clock), 1000 * (self._last[1] - cpu)
         dialog, self._dialog = self._dialog, QApplication.activeModalWidget()
@@ -162,6 +162,7 @@ class Tour:
         dialog = QApplication.activeModalWidget()
         if dialog is None:
             return
+        self.turns.tick()  # What the answer sets off is a turn of its own.
         again, self._answered = dialog is self._answered, dialog
         if again:
             dialog.close()
