@@ -181,3 +181,8 @@ def test_a_folder_is_converted_into_one_that_exists(new_user, tmp_path):
     assert "Wrote 2 of 2" in user.notice
     with evstudio.open(out / "a.aedat4") as copy:
         assert copy.count == 100
+
+
+def test_a_hidden_view_is_not_saved(user):
+    user.press("Ctrl+4", "Ctrl+P")
+    assert "No view is showing" in user.notice

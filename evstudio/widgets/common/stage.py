@@ -157,6 +157,8 @@ class Stage(QSplitter):
         self._bench.actions[f"show_{panes}"].setChecked(True)
 
     def _ask_and_save(self) -> None:
+        if not self.isVisible():
+            raise InputError("No view is showing. Go to View to save its picture.")
         self._bench.playhead.pause()
         start = beside_recording(self._bench, ".png")
         if path := ask_to_save(self, "Save the view", start, {".png": "PNG picture"}):
