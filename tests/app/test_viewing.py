@@ -185,4 +185,5 @@ def test_a_folder_is_converted_into_one_that_exists(new_user, tmp_path):
 
 def test_a_hidden_view_is_not_saved(user):
     user.press("Ctrl+4", "Ctrl+P")
+    user.settle()
     assert "No view is showing" in user.notice
