@@ -72,6 +72,16 @@ def test_a_session_is_recorded_looked_into_overlaid_and_reported(new_user, tmp_p
     assert user.window.characterize.study.result.get() is None
 
 
+def test_a_condition_for_the_open_recording_keeps_the_drawn_region(user):
+    study, region = user.window.characterize.study, Region(10, 20, 100, 80)
+    user.bench.region.set(region)
+    user.press("Ctrl+4")
+    user.wait(study.result.get)
+    study.set_conditions(study.trials.get(), {"lux": 300})
+    user.wait(lambda: not study.on_open_recording and "lux" in study.trials.get()[0].conditions)
+    assert study.result.get().scope.region == region
+
+
 def test_conditions_are_typed_for_existing_takes_and_a_point_opens_its_take(new_user, tmp_path):
     (tmp_path / "takes").mkdir()
     for name, count in (("a", 4000), ("b", 1000)):

@@ -12,7 +12,7 @@ from evstudio.analysis.characterization.figures import Result
 from evstudio.analysis.characterization.overlay import overlaid
 from evstudio.analysis.characterization.session import Session
 from evstudio.analysis.characterization.table import MEASURES, characterize
-from evstudio.analysis.characterization.trials import Scope, Trial
+from evstudio.analysis.characterization.trials import Condition, Scope, Trial
 from evstudio.jobs.errors import EXPECTED, explain
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import Progress
@@ -98,6 +98,17 @@ class Study(QObject):
             self.edited.emit()
             self._restart()
 
+    def set_conditions(self, trials: list[Trial], conditions: dict[str, Condition | None]) -> None:
+        """The open recording joins the session by this, with its selected time and region."""
+
+        def change(session: Session, name: str) -> None:
+            if self.on_open_recording:
+                session.configure(name, scope=self._scope(session, name))
+                session.add_trials(name, trials)
+            session.set_conditions(name, [trial.path for trial in trials], **conditions)
+
+        self.edit(change)
+
     def refresh(self) -> None:
         """There may be new takes. A measurement in progress finishes first: plots fill in."""
         self._stale = True
@@ -146,10 +157,9 @@ class Study(QObject):
         if session is None:
             return
         self._stale = False
-        scope, recording = session.panel(name).scope, bench.whole.get()
+        scope, recording = self._scope(session, name), bench.whole.get()
         find: Callable[[], list[Trial]] = partial(session.trials, name)
         if self.on_open_recording:
-            scope = scope.changed(region=scope.region or bench.region.get())
             start, stop = bench.playhead.window()
             paths = [recording.path] if recording else []
             find = lambda: [replace(Trial.of(path), start=start, stop=stop) for path in paths]  # noqa: E731
@@ -157,6 +167,10 @@ class Study(QObject):
         self._job = bench.jobs.start(
             f"Measuring {MEASURES[name].title.lower()}", work, self._adopt, False
         )
+
+    def _scope(self, session: Session, name: str) -> Scope:
+        scope, drawn = session.panel(name).scope, self._bench.region.get()
+        return scope.changed(region=scope.region or drawn) if self.on_open_recording else scope
 
     def _adopt(self, outcome: Outcome) -> None:
         trials, result, problem = outcome

@@ -1,13 +1,11 @@
 """A measure's takes, with their conditions to read and to type."""
 
 import re
-from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidgetItem
 
 from evstudio.analysis.characterization.repeats import varying
-from evstudio.analysis.characterization.session import Session
 from evstudio.analysis.characterization.table import MEASURES
 from evstudio.analysis.characterization.trials import Condition, Trial
 from evstudio.analysis.characterization.typed_conditions import condition_value
@@ -68,15 +66,7 @@ class TakesTable(Table):
             with QSignalBlocker(self):
                 item.setText(column, _written(trial.conditions.get(name)))
             raise
-        self._study.edit(partial(_set, [trial, *self.selected()], conditions))
-
-
-def _set(
-    trials: list[Trial], conditions: dict[str, Condition | None], session: Session, measure: str
-) -> None:
-    if not session.panel(measure).sources:
-        session.add_trials(measure, trials)
-    session.set_conditions(measure, [trial.path for trial in trials], **conditions)
+        self._study.set_conditions([trial, *self.selected()], conditions)
 
 
 def _name(trial: Trial) -> str:
