@@ -39,6 +39,7 @@ def go_to(seconds):
 
 
 def half_labelled(path):
+    path.parent.mkdir()
     labels = write_sample(path, seconds=6)
     with evstudio.open(path) as recording:
         evstudio.LabelFile(recording).save(labels.until(recording.t_first + 3_000_000))
@@ -62,7 +63,7 @@ with tempfile.TemporaryDirectory() as home:
     bench = window.bench
     window.resize(1440, 810)
     window.show()
-    bench.opener.open(half_labelled(Path(home) / "discs.aedat4"))
+    bench.opener.open(half_labelled(Path(home) / "lab" / "discs.aedat4"))
     wait(bench.whole.get)
     do("go_label", "browser")
     bench.spacetime.change(span_us=1_000_000)
@@ -76,6 +77,14 @@ with tempfile.TemporaryDirectory() as home:
 
     bench.spacetime.change(span_us=500_000)
     bench.document.selected.set(None)
+    do("go_view", "theme", "browser")
+    bench.display.change(mode="four-channels")
+    bench.spacetime.change(colour_by="time")
+    save("view")
+    do("theme", "browser")
+    bench.display.change(mode="time-surface")
+    bench.spacetime.change(colour_by="polarity")
+
     session = record_session(Path(home) / "davis346", ["snr", "s-curve"], virtual=True, repeats=2)
     window.characterize.open_session(session.folder)
     window.characterize.study.measure.set("s-curve")
@@ -94,14 +103,7 @@ with tempfile.TemporaryDirectory() as home:
     go_to(4.5)
     save("detector")
 
-    do("go_view", "theme", "browser")
-    bench.display.change(mode="four-channels")
-    bench.spacetime.change(colour_by="time")
-    save("view")
-
-    do("theme", "browser", "go_record")
-    bench.display.change(mode="time-surface")
-    bench.spacetime.change(colour_by="polarity")
+    do("predictions", "go_record")
     window.record.takes.plan.change(folder="takes")
     window.record.camera.setCurrentIndex(window.record.camera.findData("virtual:orchard"))
     do("connect")
