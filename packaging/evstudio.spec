@@ -25,6 +25,7 @@ found = Analysis(
         "colour",
         "matplotlib.backends.backend_pdf",
         "matplotlib.backends.backend_svg",
+        *collect_submodules("rosbags.serde"),
         *collect_submodules("rosbags.typesys.stores"),
         "vispy.gloo.gl.gl2",
     ],
