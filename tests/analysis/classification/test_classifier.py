@@ -129,7 +129,10 @@ def test_labels_that_cannot_train_say_why(sample):
         return labels.with_track(Track(id=99, class_name=name, keyframes=keyframes))
 
     for wrong, message in [
-        (labels.model_copy(update={"complete": ()}), 'discs.aedat4.*"Mark complete".*"complete"'),
+        (
+            labels.model_copy(update={"complete": ()}),
+            'discs.aedat4.*"Mark complete".*evstudio labels complete',
+        ),
         (labels.model_copy(update={"tracks": ()}), "No object is labelled"),
         (labels.model_copy(update={"complete": ((10**9, 10**10),)}), "no events.*own clock"),
         (with_circle("leaf", -500, 5), 'no event of the class "leaf"'),

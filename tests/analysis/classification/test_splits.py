@@ -101,7 +101,7 @@ def test_data_that_cannot_train_says_why(tmp_path):
     write(tmp_path, "open/a.npy", labels=tracked("fruit", complete=()))
     write(tmp_path, "plain/a.npy", "one/class/a.npy", "only/test/a.npy")
     for folder, message in [
-        ("open", '"Mark complete".*"complete"'),
+        ("open", '"Mark complete".*evstudio labels complete'),
         ("plain", "No object is labelled"),
         ("one", "needs two"),
         ("only", "no recordings to train on"),
