@@ -22,8 +22,8 @@ from evstudio.widgets.common.spacetime.opengl import driver_problem
 from evstudio.widgets.common.stage import save_image
 
 PATIENCE_MS = 3000
-SETTLING_MS = 200
-"""For the panels to be laid out again, and for finished jobs to leave the status bar."""
+SETTLING_MS = 20
+"""For the panels to be laid out again."""
 
 
 def create_application() -> QApplication:

@@ -21,10 +21,13 @@ class JobsBar(QWidget):
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._update)
         jobs.changed.connect(self._timer.start)
+        jobs.changed.connect(self._drop_ended)
 
-    def _update(self) -> None:
+    def _drop_ended(self) -> None:
         for job in [job for job in self._shown if job not in self._jobs.running]:
             self._shown.pop(job).deleteLater()
+
+    def _update(self) -> None:
         for job in self._jobs.running:
             if job not in self._shown:
                 self._shown[job] = _JobView(job)
