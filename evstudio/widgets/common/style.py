@@ -48,7 +48,7 @@ def apply_theme(application: QApplication, theme: Theme) -> None:
     application.setPalette(_palette(theme))
     if not application.styleSheet():
         application.setStyleSheet(_style_sheet())
-    widgets = application.allWidgets()
+    widgets = list(filter(isValid, application.allWidgets()))
     _polish(
         [
             [widget for widget in widgets if widget.isVisible()],
