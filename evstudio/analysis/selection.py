@@ -45,8 +45,8 @@ class Classes:
 class Selection:
     """An `EventSource` whose every window holds what a run over the whole stream keeps there.
 
-    `hot` is the recording's `hot_mask`; without it, hot pixels stay. A monochrome sensor ignores
-    the choice of channels. Events get their classes first, at their own pixels.
+    `hot` is the recording's `hot_mask`; without it, hot pixels stay. Events get their classes
+    first, at their own pixels.
     """
 
     def __init__(
@@ -56,11 +56,10 @@ class Selection:
         classes: Classes | None = None,
         hot: NDArray[np.bool_] | None = None,
     ) -> None:
-        self.source = source
-        self.filters = filters if source.sensor.colour else filters.changed(channels=None)
+        self.source, self.filters = source, filters
         self._classes = classes
         self._masks = hot, listed_pixels(filters, source)
-        self._sensor = Chain(self.filters, source.sensor, *self._masks).sensor
+        self._sensor = Chain(filters, source.sensor, *self._masks).sensor
         self._last_frame: tuple[Frame | None, Frame | None] = (None, None)
 
     @classmethod

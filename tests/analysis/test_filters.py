@@ -149,6 +149,7 @@ def test_misuse_is_refused():
         (lambda: filters.without_pixels(EVENTS, HOT.T), "shape"),
         (lambda: filters.in_region(EVENTS, Region(30, 0, 11, 1)), "does not fit"),
         (lambda: filters.in_channels(Events.empty(Sensor(4, 4)), ["red"]), "monochrome"),
+        (lambda: Selection(Live(Sensor(4, 4)), Filters(channels=["red"])), "monochrome"),
         (lambda: filters.in_channels(EVENTS, ["green"]), "not one of"),
         (lambda: filters.background_activity(EVENTS, 0), "background_us"),
         (lambda: filters.downsample(EVENTS, 0), "downsample"),
@@ -172,9 +173,8 @@ def test_downsampling_shrinks_sensor_frames_and_labels():
     assert shrunk.tracks[0].keyframes == (Keyframe(t=0, x=1, y=2, r=2),)
 
 
-def test_a_selection_skips_what_it_cannot_apply():
-    mono = random_events(sensor=Sensor(40, 30))
-    assert Selection(live(mono), Filters(hot_pixels=True, channels=("red",))).events() == mono
+def test_a_selection_keeps_hot_pixels_until_it_has_their_mask():
+    assert Selection(live(EVENTS), Filters(hot_pixels=True)).events() == EVENTS
 
 
 @pytest.fixture

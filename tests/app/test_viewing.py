@@ -79,6 +79,7 @@ def test_region_and_channels_narrow_both_views(user):
 
 def test_the_colour_layout_is_kept_beside_the_recording(user, simulated):
     user.choose(user.window.stage.mode, "Colour events")
+    user.bench.filters.change(channels=("red",))
 
     def make_monochrome(dialog):
         user.choose(field(dialog, "Colour"), "Monochrome")
@@ -86,6 +87,7 @@ def test_the_colour_layout_is_kept_beside_the_recording(user, simulated):
 
     user.answering(lambda: user.click("Sensor and orientation…"), make_monochrome)
     assert evstudio.open(simulated).sensor.colour is None
+    assert len(user.bench.shown.get().events()) == user.bench.recording.get().count
     assert user.window.stage.mode.currentText() == "Time surface"
 
 
