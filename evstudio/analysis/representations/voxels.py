@@ -12,7 +12,7 @@ from evstudio.recordings.events import Events
 
 MAX_VOXELS = 2**30
 _BLOCK_EVENTS = 2048
-_THREADS_FROM_EVENTS = 200_000
+_THREADS_FROM_EVENTS, _THREADS_FROM_VOXELS = 200_000, 4_000_000
 
 
 def voxel_grid(
@@ -28,9 +28,9 @@ def voxel_grid(
         raise InputError(f"Bins go by time or by count, not by {bin_by}.")
     if bins * events.sensor.width * events.sensor.height > MAX_VOXELS:
         raise InputError(f"{bins:,} bins make a grid of more than 4 GiB on this sensor.")
-    grid = np.zeros((bins, *events.sensor.shape), np.float32)
+    shape = bins, *events.sensor.shape
     if not len(events):
-        return grid
+        return np.zeros(shape, np.float32)
     places = events.t
     if bin_by == "count":
         places = np.arange(len(events))
@@ -41,8 +41,9 @@ def voxel_grid(
         cuts[-1] = len(places)
     else:
         rate, cuts = 0.0, even_cuts(places, first, last + 1, bins)
+    grid = np.empty(shape, np.float32)
     arguments = places, events.x, events.y, events.p.view(np.int8), cuts, rate, grid
-    if len(places) < _THREADS_FROM_EVENTS:
+    if len(places) < _THREADS_FROM_EVENTS and grid.size < _THREADS_FROM_VOXELS:
         _fill(*arguments, 0, bins)
     else:
         # No two threads write to the same bin.
@@ -62,15 +63,16 @@ def _fill(
     first_bin: int,
     stop_bin: int,
 ) -> None:
-    """grid[b] += Σ ±(1 − |b − rate·(place − first place)|) over the events on both sides of cut b.
+    """grid[b] = Σ ±(1 − |b − rate·(place − first place)|) over the events on both sides of cut b.
 
-    With a rate of 0, those after cut b count whole. One bin at a time stays in the processor's
-    cache. As a bool, `on` would become a branch.
+    With a rate of 0, those after cut b count whole. Clearing a bin just before it is filled brings
+    it into the processor's cache. As a bool, `on` would become a branch.
     """
     first = places[0]
     weights = np.empty(_BLOCK_EVENTS, np.float32)
     for b in range(first_bin, stop_bin):
         plane, middle = grid[b], b if rate else 0
+        plane.fill(0)
         begin, end = cuts[max(b - 1, 0) if rate else b], cuts[min(b + 1, len(cuts) - 1)]
         for start in range(begin, end, _BLOCK_EVENTS):
             block = slice(start, min(start + _BLOCK_EVENTS, end))
