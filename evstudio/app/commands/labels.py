@@ -5,9 +5,13 @@ import importlib
 import typer
 
 SUBCOMMANDS: tuple[str, ...] = (
+    "list",
     "propose",
     "accept",
     "reject",
+    "assign",
+    "delete",
+    "rename",
     "complete",
     "export",
     "import",
@@ -18,6 +22,6 @@ SUBCOMMANDS: tuple[str, ...] = (
 )
 """Each is `command` in the module `labels_NAME`."""
 
-command = typer.Typer(help="Propose, export, import, list and compare labels.")
+command = typer.Typer(help="List, propose, correct, export, import and compare labels.")
 for name in SUBCOMMANDS:
     command.command(name)(importlib.import_module(f"{__name__}_{name}").command)

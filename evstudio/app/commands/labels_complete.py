@@ -1,6 +1,6 @@
 """`evstudio labels complete`."""
 
-from evstudio.app.commands.labels_accept import File
+from evstudio.app.label_commands import File, save
 from evstudio.app.options import Start, Stop
 from evstudio.app.terminal import opened, warn
 from evstudio.jobs.errors import InputError
@@ -18,8 +18,7 @@ def command(path: File, start: Start = None, stop: Stop = None) -> None:
     span = first if start is None else max(start, first), last if stop is None else min(stop, last)
     if span[0] >= span[1]:
         raise InputError(f"The range lies outside {path.name}, which is {first} to {last} µs.")
-    if note := file.save(labels.with_complete(*span)):
-        warn(note)
+    save(file, labels.with_complete(*span))
     if labels.proposals:
         warn("Some proposals are not accepted, so their events count as background.")
     print(f"Marked {span[0]} to {span[1]} µs complete in {file.path}")

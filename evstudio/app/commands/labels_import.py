@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from evstudio.analysis.exchange.table import IMPORTS
-from evstudio.app.terminal import opened, warn
+from evstudio.app.label_commands import File, save
+from evstudio.app.terminal import opened
 
 _KINDS = "; ".join(f"{entry.title} ({entry.suffixes[0]})" for entry in IMPORTS.values())
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
+    path: File,
     source: Annotated[Path, typer.Argument(help=f"Its labels: {_KINDS}.")],
 ) -> None:
     """Add the labels in another tool's file to a recording's own."""
@@ -26,8 +27,7 @@ def command(
     if after == before:
         print(f"{file.path} holds all of these labels already")
         return
-    if note := file.save(after):
-        warn(note)
+    save(file, after)
     added = {
         "track": len(after.tracks) - len(before.tracks),
         "period": len(after.periods) - len(before.periods),

@@ -5,15 +5,16 @@ from typing import Annotated
 
 import typer
 
+from evstudio.app.label_commands import File, named_class, save, track_facts, track_in_words
 from evstudio.app.model_commands import load_object_model, warn_if_simulated
 from evstudio.app.options import Json, Start, Stop
-from evstudio.app.terminal import opened, print_json, print_rows, progress_bar, warn
+from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.streams import check_range
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
+    path: File,
     model: Annotated[
         Path | None, typer.Option(help="Propose what this model from `evstudio train` predicts.")
     ] = None,
@@ -21,6 +22,7 @@ def command(
         str | None,
         typer.Option(
             "--class",
+            parser=named_class,
             metavar="NAME",
             help="The circles' class: by default the first of the labels, or else 'circle'. "
             "With a model, only this one of its classes.",
@@ -36,8 +38,6 @@ def command(
     from evstudio.recordings.label_file import LabelFile
 
     check_range(start, stop)
-    if class_name is not None and not class_name.strip():
-        raise InputError("--class needs a name.")
     trained = load_object_model(model) if model else None
     if model and trained and class_name and class_name not in trained.classes:
         known = ", ".join(trained.classes)
@@ -53,28 +53,19 @@ def command(
             tracks = tracking.propose_circles(recording, start, stop, name, progress, before.drawn)
         before = file.read()  # Somebody may have gone on labelling meanwhile.
     after = before.with_proposals(tracks)
-    if tracks and (note := file.save(after)):
-        warn(note)
+    if tracks:
+        save(file, after)
     if model and trained:
         warn_if_simulated(trained, model, recording.sensor.simulated)
 
     added = after.proposals[len(before.proposals) :]
     if json:
-        rows = [
-            {"id": new.id, "class": new.class_name, "start": new.span[0], "stop": new.span[1]}
-            for new in added
-        ]
+        rows = list(map(track_facts, added))
         print_json(
             {"labels": str(file.path), "proposals": rows, "simulated": recording.sensor.simulated}
         )
     elif added:
-        print_rows(
-            {
-                f"Proposal {new.id}": f"{new.class_name}, {new.span[0]} to {new.span[1]} µs, from "
-                f"({new.keyframes[0].x:.0f}, {new.keyframes[0].y:.0f})"
-                for new in added
-            }
-        )
+        print_rows({f"Proposal {new.id}": track_in_words(new) for new in added})
         print(f"Added to {file.path}. Settle them in Label, or with `labels accept` and `reject`.")
     else:
         print(f"Found nothing new in {path.name}")

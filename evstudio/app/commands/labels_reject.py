@@ -1,6 +1,7 @@
 """`evstudio labels reject`."""
 
-from evstudio.app.commands.labels_accept import Every, File, Ids, settle
+from evstudio.app.commands.labels_accept import Every, Ids, settle
+from evstudio.app.label_commands import File
 from evstudio.recordings.labels import Labels
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evstudio.app.label_commands import named_class, save, track_facts
 from evstudio.app.options import Json, spread_parameters
-from evstudio.app.terminal import opened, print_json, progress_bar, warn
+from evstudio.app.terminal import opened, print_json, progress_bar
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.reading import Reading
 
@@ -28,7 +29,9 @@ def command(
     box: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="Or its centre, width and height.")
     ] = None,
-    class_name: Annotated[str, typer.Option("--class", help="The track's class.")] = "object",
+    class_name: Annotated[
+        str, typer.Option("--class", parser=named_class, metavar="NAME", help="The track's class.")
+    ] = "object",
     out: Annotated[
         Path | None, typer.Option(help="The label file to add to, if not the recording's own.")
     ] = None,
@@ -41,8 +44,6 @@ def command(
     from evstudio.recordings.tracks import Keyframe, Track
 
     shape = _shape(circle, box)
-    if not class_name.strip():
-        raise InputError("The class needs a name.")
     with opened(file, reading) as recording:
         _check_place(recording, at, shape)
         # A file that cannot take the track is refused before the work.
@@ -58,14 +59,13 @@ def command(
             track = follow(recording, drawn, progress)
         labels = label_file.read().with_class(class_name)
         track = track.model_copy(update={"id": labels.next_id()})
-        if note := label_file.save(labels.with_track(track)):
-            warn(note)
+        save(label_file, labels.with_track(track))
 
     (start, stop), count, path = track.span, len(track.keyframes), label_file.path
     doubted = sum(after.t - before.t for before, after in track.stretches() if before.doubt)
     if json:
-        facts = {"start": start, "stop": stop, "keyframes": count, "doubt_us": doubted}
-        print_json({"out": str(path), "id": track.id, "class": class_name, **facts})
+        facts = {**track_facts(track), "keyframes": count, "doubt_us": doubted}
+        print_json({"out": str(path), **facts})
     else:
         doubt = f", {doubted / 1e6:.3f} s of it in doubt" if doubted else ""
         print(f"Added track {track.id} to {path}: {count:,} keyframes, {start} to {stop} µs{doubt}")
