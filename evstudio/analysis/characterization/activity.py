@@ -82,8 +82,10 @@ class Pool:
     unsteady: list[str]
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], scope: Scope, progress: Progress) -> Pool:
-        pool, pixels = None, SamePixels()
+    def of(
+        cls, trials: Sequence[Trial], scope: Scope, progress: Progress, pixels: SamePixels
+    ) -> Pool:
+        pool = None
         for trial, one in digests(trials, scope, progress, Activity.of):
             pixels.check(trial, one.sensor, one.region)
             unsteady = [] if one.steady else [trial.path.name]

@@ -1,7 +1,7 @@
 """Means over repeated takes, with their confidence intervals."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import JsonValue
 
 from evstudio.analysis.characterization.figures import Series
-from evstudio.analysis.characterization.trials import Condition, Trial
+from evstudio.analysis.characterization.trials import Condition, Conditions, Trial
 
 CONFIDENCE = 0.95
+
+_SIDES = "threshold_on", "threshold_off"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +56,21 @@ def grouped[Item](
 
 
 def varying(trials: Iterable[Trial], besides: Iterable[str] = ()) -> list[str]:
-    """The conditions in which these differ. Takes that differ in one are not repeats."""
+    """The conditions in which these differ. Takes that differ in one are not repeats.
+
+    The ON and OFF thresholds count only if no other condition tells them apart.
+    """
     every = [trial.conditions for trial in trials]
-    names = dict.fromkeys(name for conditions in every for name in conditions)
-    passed_over = {*besides, "seconds", "threshold_on", "threshold_off"}
-    return [
-        name
-        for name in names
-        if name not in passed_over and len({conditions.get(name) for conditions in every}) > 1
-    ]
+    names = dict.fromkeys(name for each in every for name in each if name != "seconds")
+    others = [name for name in names if name not in _SIDES]
+    sided = [each for each in every if each.keys() & _SIDES]
+    implied = _kinds(sided, others) == _kinds(sided, names)
+    passed_over = {*besides, *(_SIDES if implied else ())}
+    return [name for name in names if name not in passed_over and _kinds(every, [name]) > 1]
+
+
+def _kinds(every: Iterable[Conditions], names: Collection[str]) -> int:
+    return len({tuple(map(conditions.get, names)) for conditions in every})
 
 
 def series_over(

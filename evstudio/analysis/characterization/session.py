@@ -128,7 +128,7 @@ class Session:
         self._change(measure, sources=sources, left_out=(*panel.left_out, *names), ranges=ranges)
 
     def set_conditions(
-        self, measure: str, takes: Iterable[Path | str], **conditions: Condition | None
+        self, measure: str, takes: Iterable[Path | str], /, **conditions: Condition | None
     ) -> None:
         """None gives a condition back to the take's meta file."""
         self.contents = self._read()
@@ -145,10 +145,6 @@ class Session:
             self._change(measure, settings=settings.model_dump(mode="json", exclude_defaults=True))
         if scope is not None:
             self._change(measure, scope=scope)
-
-    def remove(self, measure: str) -> None:
-        panels = self._read().panels
-        self._save(panels={name: panel for name, panel in panels.items() if name != measure})
 
     def set_notes(self, notes: str) -> None:
         self._save(notes=notes)

@@ -17,10 +17,8 @@ from evstudio.analysis.characterization.light_steps import (
     event_edges,
     trigger_edges,
 )
-from evstudio.analysis.characterization.repeats import grouped, varying
 from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.step_kernels import ARMED_HITS, ARMS, HITS, SUM, tally
-from evstudio.analysis.characterization.tallies import Shared
 from evstudio.analysis.characterization.trials import Sitting, Trial
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import overlapped
@@ -88,23 +86,6 @@ def hot_among(takes: Sequence[Responses]) -> NDArray[np.bool_]:
     for take in takes:
         strays += take.strays.sum(axis=0, dtype=np.int64)
     return find_hot(strays, takes[0].pixels) if strays.max() >= MIN_EVENTS else strays < 0
-
-
-def settings_among(
-    trials: Sequence[Trial], besides: Sequence[str] = ()
-) -> list[tuple[Shared, list[Trial]]]:
-    """The takes that differ only in `besides`. A stimulus may be named after its contrast."""
-    pairs, names = [(trial, None) for trial in trials], varying(trials, (*besides, "stimulus"))
-    alike = grouped(pairs, [*names, *besides]).values()
-    if any("stimulus" in varying(trial for trial, _ in takes) for takes in alike):
-        names.append("stimulus")
-    return [
-        (
-            {name: value for name, value in zip(names, key, strict=True) if value is not None},
-            [trial for trial, _ in takes],
-        )
-        for key, takes in grouped(pairs, names).items()
-    ]
 
 
 def check_alike(takes: Sequence[tuple[Trial, Responses]]) -> None:

@@ -76,6 +76,20 @@ def repeats_among(
     ]
 
 
+def groups_in_turn(
+    trials: Sequence[Trial],
+    progress: Progress,
+    axes: Sequence[str] = (),
+    following: Sequence[str] = (),
+) -> Iterator[tuple[Shared, list[Trial], Progress]]:
+    """The groups of `repeats_among`, each with its share of the progress."""
+    done = 0
+    for shared, places in repeats_among(trials, axes, following):
+        part = progress.part(done / len(trials), (done + len(places)) / len(trials))
+        done += len(places)
+        yield shared, [trials[place] for place in places], part
+
+
 def of_repeats[Found](
     trials: Sequence[Trial],
     scope: Scope,
@@ -86,15 +100,13 @@ def of_repeats[Found](
 
     `judge` may go through the counts more than once. They come one at a time, from the cache.
     """
-    groups, pixels = repeats_among(trials), SamePixels()
-    for number, (shared, places) in enumerate(groups):
-        repeats = [trials[place] for place in places]
+    pixels = SamePixels()
+    for shared, repeats, share in groups_in_turn(trials, progress):
 
         def takes(part: Progress, repeats: list[Trial] = repeats) -> Iterable[Counted]:
             return (counted for _, counted in counted_takes(repeats, scope, part, pixels))
 
-        part = progress.part(number / len(groups), (number + 1) / len(groups))
-        yield shared, judge(takes, part), repeats[0].path
+        yield shared, judge(takes, share), repeats[0].path
 
 
 def label(shared: Mapping[str, Condition], otherwise: str = "") -> str:

@@ -23,6 +23,8 @@ from evstudio.recordings.sensor import ColourLayout, Region, Sensor
 if TYPE_CHECKING:  # Importing it loads numba, which a cached result does not need.
     from evstudio.recordings.recording import Recording
 
+MAX_SECONDS = 10_000_000
+
 Condition = float | str
 Conditions = Mapping[str, Condition]
 
@@ -32,10 +34,14 @@ class Scope(Parameters):
 
     region: Region | None = Field(None, title="Region", description="Only these pixels.")
     from_s: float = Field(
-        0, ge=0, le=1e7, title="From", description="Skip so much of each take, or of its motion."
+        0,
+        ge=0,
+        le=MAX_SECONDS,
+        title="From",
+        description="Skip so much of each take, or of its motion.",
     )
     to_s: float | None = Field(
-        None, gt=0, le=1e7, title="To", description="End so long after it began."
+        None, gt=0, le=MAX_SECONDS, title="To", description="End so long after it began."
     )
     colour: Literal[ColourLayout, "mono"] | None = Field(
         None,
@@ -59,7 +65,7 @@ class Trial:
     stop: int | None = None
 
     @classmethod
-    def of(cls, path: Path | str, **typed: Condition) -> Trial:
+    def of(cls, path: Path | str, /, **typed: Condition) -> Trial:
         """With the conditions that its meta file tells, and the `typed` ones over them."""
         return cls(absolute(path), {**conditions_of(read_meta(path)), **typed})
 
@@ -85,7 +91,7 @@ def absolute(path: Path | str) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
-def trials_of(takes: Takes, **typed: Condition) -> list[Trial]:
+def trials_of(takes: Takes, /, **typed: Condition) -> list[Trial]:
     """A take that is named twice counts once: it is no repeat of itself."""
     trials = []
     for take in [takes] if isinstance(takes, Trial | Path | str) else takes:
@@ -211,15 +217,18 @@ def _span(recording: Recording, trial: Trial) -> tuple[int, int]:
     take, name = recording.meta.take or {}, trial.path.name
     start, seconds = take.get("start"), take.get("seconds")
     times = [recording.t_first, recording.t_last] if recording.count else []
-    if typed_s := trial.number("seconds"):
+    if (typed_s := trial.number("seconds")) is not None:
+        if not 0 < typed_s <= MAX_SECONDS:
+            raise InputError(
+                f"The seconds of {name} must be above 0 and up to {MAX_SECONDS:,}, not {typed_s:g}."
+            )
         return min(times, default=0), min(times, default=0) + round(typed_s * 1e6)
     if isinstance(start, int) and isinstance(seconds, int | float) and seconds > 0:
         stop = start + round(seconds * 1e6)
         if all(start <= t <= stop for t in times):
             return start, stop
-    times = (
-        times or recording.frame_times[[0, -1]].tolist() if len(recording.frame_times) else times
-    )
+    if not times and len(recording.frame_times):
+        times = recording.frame_times[[0, -1]].tolist()
     if not times:
         raise InputError(
             f"{name} holds no events, so its duration and its rates are unknown. "

@@ -96,6 +96,8 @@ def test_a_sparse_take_says_what_it_cannot_tell(tmp_path):
     other = saved(random_events(sensor=COLOUR), tmp_path / "c.aedat4")
     with pytest.raises(InputError, match="different pixels"):
         characterize("background", [take, other])
+    with pytest.raises(InputError, match="different pixels"):
+        characterize("background", [Trial.of(take, lux=1), Trial.of(other, lux=2)])
 
 
 def test_intervals_match_the_plain_count():

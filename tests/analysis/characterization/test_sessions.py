@@ -87,6 +87,29 @@ def test_a_take_with_no_events_needs_its_duration(tmp_path):
         digest(Trial.of(empty, seconds="long"))
 
 
+@pytest.mark.parametrize("seconds", [0, -1, 1e300, np.nan])
+def test_an_impossible_duration_is_refused(take, seconds):
+    with pytest.raises(InputError, match=r"seconds of take\.aedat4 must be above 0"):
+        digest(Trial.of(take, seconds=seconds))
+
+
+def test_a_condition_may_have_any_name(tmp_path, take):
+    session, odd = Session(tmp_path), {"takes": 3, "path": "left", "measure": "first"}
+    session.add("noise", [take])
+    session.set_conditions("noise", [take], **odd)
+    assert session.trials("noise") == trials_of(take, **odd) == [Trial(take, odd)]
+
+
+def test_unequal_thresholds_with_one_mean_are_no_repeats():
+    even, leaning, higher = (
+        Trial(Path("a"), {"threshold": (on + off) / 2, "threshold_on": on, "threshold_off": off})
+        for on, off in ((2, 2), (3, 1), (3, 3))
+    )
+    assert varying([even, leaning]) == ["threshold_on", "threshold_off"]
+    assert varying([even, even, higher]) == ["threshold"]
+    assert varying([even, Trial(Path("b"), {"threshold": 2})]) == []
+
+
 def test_the_region_is_cut_to_what_was_read_out(take):
     update_meta(take, take={"region": {"x": 10, "y": 10, "width": 10, "height": 10}})
     with opened(Trial(take), Scope(region=Region(15, 3, 20, 10), colour="mono")) as sitting:

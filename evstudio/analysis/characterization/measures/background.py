@@ -15,8 +15,9 @@ from evstudio.analysis.characterization.figures import Result, Table
 from evstudio.analysis.characterization.hot_pixels import find_hot
 from evstudio.analysis.characterization.intervals import RefractoryPeriod, refractory_period
 from evstudio.analysis.characterization.repeats import plain
+from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.settings import Background
-from evstudio.analysis.characterization.tallies import by_channel, intervals, label, repeats_among
+from evstudio.analysis.characterization.tallies import by_channel, groups_in_turn, intervals, label
 from evstudio.analysis.characterization.trials import Scope, Trial
 from evstudio.jobs.progress import Progress
 
@@ -34,11 +35,9 @@ MAX_LISTED_PEAKS = 8
 def measure(
     trials: Sequence[Trial], settings: Background, scope: Scope, progress: Progress
 ) -> Result:
-    groups, hot, whole, done = [], np.zeros((1, 1), np.bool_), None, 0
-    for shared, places in repeats_among(trials):
-        repeats = [trials[place] for place in places]
-        part = progress.part(done / len(trials), (done + len(repeats)) / len(trials))
-        pool, done = Pool.of(repeats, scope, part), done + len(repeats)
+    groups, hot, whole, pixels = [], np.zeros((1, 1), np.bool_), None, SamePixels()
+    for shared, repeats, part in groups_in_turn(trials, progress):
+        pool = Pool.of(repeats, scope, part, pixels)
         whole = whole.plus(pool) if whole else pool
         hot_here = find_hot(pool.counts, pool.pixels)
         hot = hot | hot_here

@@ -16,10 +16,15 @@ from evstudio.analysis.characterization.settings import Steps
 from evstudio.analysis.characterization.step_responses import (
     check_alike,
     hot_among,
-    settings_among,
     step_responses,
 )
-from evstudio.analysis.characterization.tallies import POLARITIES, Shared, label, pixel_map
+from evstudio.analysis.characterization.tallies import (
+    POLARITIES,
+    Shared,
+    groups_in_turn,
+    label,
+    pixel_map,
+)
 from evstudio.analysis.characterization.trials import Scope, Trial
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
@@ -56,9 +61,8 @@ class Group:
 
 
 def measure(trials: Sequence[Trial], settings: Steps, scope: Scope, progress: Progress) -> Result:
-    sets, groups, notes = settings_among(trials), [], list[str]()
-    for number, (shared, takes) in enumerate(sets):
-        part = progress.part(number / len(sets), (number + 1) / len(sets))
+    groups, notes = [], list[str]()
+    for shared, takes, part in groups_in_turn(trials, progress, following=["stimulus"]):
         if group := _group(shared, takes, settings, scope, part, notes):
             groups.append(group)
     if not groups:

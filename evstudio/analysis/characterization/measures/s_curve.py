@@ -14,10 +14,9 @@ from evstudio.analysis.characterization.settings import Steps
 from evstudio.analysis.characterization.step_responses import (
     Responses,
     check_alike,
-    settings_among,
     step_responses,
 )
-from evstudio.analysis.characterization.tallies import POLARITIES, Shared, label
+from evstudio.analysis.characterization.tallies import POLARITIES, Shared, groups_in_turn, label
 from evstudio.analysis.characterization.threshold_figures import threshold_figures
 from evstudio.analysis.characterization.threshold_sweep import Curve, Sweep
 from evstudio.analysis.characterization.trials import Scope, Trial
@@ -49,11 +48,13 @@ def measure(trials: Sequence[Trial], settings: Steps, scope: Scope, progress: Pr
             raise InputError(
                 f"{trial.path.name} needs the condition `contrast`, above 0: ln(bright / dim)."
             )
-    groups, sweeps = settings_among(trials, ["contrast"]), []
-    for number, (shared, takes) in enumerate(groups):
-        part = progress.part(number / len(groups), (number + 1) / len(groups))
+    sweeps, stepless = [], []
+    # A stimulus may be named after its contrast.
+    for shared, takes, part in groups_in_turn(trials, progress, ["contrast"], ["stimulus"]):
         if sweep := _sweep(shared, takes, settings, scope, part):
             sweeps.append(sweep)
+        else:
+            stepless.append(label(shared))
     if not sweeps:
         raise InputError(
             f"No steps of light were found: {trials[0].path.name} has no rising and falling "
@@ -62,11 +63,7 @@ def measure(trials: Sequence[Trial], settings: Steps, scope: Scope, progress: Pr
         )
     first = sweeps[0]
     notes = [note for sweep in sweeps for note in _notes(sweep)]
-    notes += [
-        f"No steps of light were found at {label(shared)}, which is left out."
-        for shared, _ in groups
-        if all(sweep.shared != shared for sweep in sweeps)
-    ]
+    notes += [f"No steps of light were found at {where}, which is left out." for where in stepless]
     if len(sweeps) > 1:
         notes.append(f"The headlines are those of {label(first.shared, 'the first takes')}.")
     return Result(
@@ -90,13 +87,13 @@ def _sweep(
         period_us = float(np.median(periods))
         found += digests(faint, scope, SILENT, step_responses, window_us, period_us=period_us)
     takes = [(trial, take) for trial, take in found if take]
+    if not takes:
+        return None
     check_alike(takes)
     rungs: dict[float, list[tuple[Trial, Responses]]] = defaultdict(list)
     for trial, take in takes:
         rungs[float(trial.conditions["contrast"])].append((trial, take))
     contrasts = sorted(rungs)
-    if not takes:
-        return None
     with one_blas_thread():
         return Sweep.of(shared, np.array(contrasts), [rungs[c] for c in contrasts])
 
