@@ -85,7 +85,7 @@ class Counted:
     def plus(self, other: Counted) -> Self:
         """As if the two were one take. It keeps this one's sample."""
         counts = np.add(self.counts, other.counts, dtype=np.int64)
-        return replace(self, counts=counts, seconds=self.seconds + other.exposure_s * self.step)
+        return replace(self, counts=counts, seconds=self.seconds + other.seconds)
 
 
 def count_pixels(recording: Recording, progress: Progress = SILENT) -> NDArray[np.int64]:

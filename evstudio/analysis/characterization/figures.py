@@ -101,6 +101,19 @@ class Table:
         ]
 
 
+def by_conditions(
+    title: str, headers: Sequence[str], rows: Sequence[Sequence[str | float | None]]
+) -> Table:
+    """Each row begins with its conditions. That column is left out if it is empty."""
+    if any(row[0] for row in rows):
+        return Table(title, ["Conditions", *headers], rows)
+    return Table(title, headers, [row[1:] for row in rows])
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def worded(cell: str | float | None) -> str:
     """Four significant digits, or a whole number."""
     if isinstance(cell, str):

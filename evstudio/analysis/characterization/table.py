@@ -1,8 +1,8 @@
-"""The measures. A new one is a function, its settings, and a line here."""
+"""The measures. A new one is a module in `measures`, and a line here."""
 
 import pkgutil
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evstudio.analysis.characterization import settings
 from evstudio.analysis.characterization.cache import identity, kept, noticing, trim_cache
@@ -12,6 +12,9 @@ from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import suggestion
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import SILENT, Progress
+
+if TYPE_CHECKING:  # Importing it loads numba.
+    from evstudio.analysis.characterization.counting import Counted
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,16 @@ class Measure:
     @property
     def method(self) -> str:
         return str(self.part("METHOD"))
+
+    @property
+    def no_takes(self) -> str:
+        return f"There are no takes to measure. It needs this: {self.needs}"
+
+    def of_counts(self, counted: Counted, settings: Parameters) -> Result:
+        """A `live` measure of what was counted elsewhere, such as a camera's last seconds."""
+        result: Result = self.part("from_counts")(counted, settings)
+        thinned = [f"Estimated from one event in {counted.step}."] * (counted.step > 1)
+        return replace(result, sensors=[counted.sensor], notes=[*result.notes, *thinned])
 
     def part(self, name: str) -> Any:
         return pkgutil.resolve_name(f"{__package__}.measures.{self.module}:{name}")
@@ -146,7 +159,7 @@ def characterize(
     measure, trials = measure_named(name), trials_of(takes)
     chosen = settings or measure.settings()
     if not trials:
-        raise InputError(f"There are no takes to measure. It needs this: {measure.needs}")
+        raise InputError(measure.no_takes)
 
     def work() -> Result:
         with noticing() as seen:

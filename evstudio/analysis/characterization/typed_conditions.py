@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from evstudio.analysis.characterization.figures import listed
 from evstudio.analysis.characterization.table import MEASURES
 from evstudio.analysis.characterization.trials import Condition, Trial, trials_of
 from evstudio.analysis.exchange.sheet import Row, Sheet
@@ -70,8 +71,7 @@ def with_table(trials: Sequence[Trial], table: Path | str) -> list[Trial]:
         if meant and typed.setdefault(meant[0], conditions) != conditions:
             raise InputError(f"{where} comes again, with other conditions.")
     if lacking := [trial.path.name for trial in takes if trial.path not in typed]:
-        more = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
-        raise InputError(f"{table.name} has no row for {lacking[0]}{more}.")
+        raise InputError(f"{table.name} has no row for {listed(lacking, 1)}.")
     return [trials_of(trial, **typed[trial.path])[0] for trial in takes]
 
 

@@ -1,6 +1,5 @@
 """A measure of the last moments of the connected camera, while its biases are dragged."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
@@ -86,9 +85,5 @@ def _of_live(
     measure: Measure, settings: Parameters, scope: Scope, live: Live, since: int, step: int
 ) -> Result:
     stop = live.now
-    counted = Counted.of_source(
-        live, max(since, stop - LONGEST_US, live.t_first), stop, scope, step
-    )
-    result: Result = measure.part("from_counts")([counted], settings)
-    thinned = [f"Estimated from one event in {step}."] * (step > 1)
-    return replace(result, sensors=[counted.sensor], notes=[*result.notes, *thinned])
+    start = max(since, stop - LONGEST_US, live.t_first)
+    return measure.of_counts(Counted.of_source(live, start, stop, scope, step), settings)

@@ -1,29 +1,25 @@
 """The session and the chosen measure's result, as values that the panels follow."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from evstudio.analysis.characterization.attempts import Attempt, attempt
 from evstudio.analysis.characterization.figures import Result
-from evstudio.analysis.characterization.overlay import overlaid
 from evstudio.analysis.characterization.session import Session
-from evstudio.analysis.characterization.table import MEASURES, characterize
+from evstudio.analysis.characterization.table import MEASURES
 from evstudio.analysis.characterization.trials import Condition, Scope, Trial
 from evstudio.jobs.errors import EXPECTED, explain
 from evstudio.jobs.parameters import Parameters
-from evstudio.jobs.progress import Progress
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.jobs import Job
 from evstudio.widgets.common.value import Value
 
 SETTLING_MS = 120
 """A selection changes many times a second while it is dragged out."""
-
-Outcome = tuple[list[Trial], Result | None, str]
 
 
 class LastStudy(Parameters):
@@ -137,7 +133,7 @@ class Study(QObject):
 
     def _forget(self) -> None:
         self._last.change(measure=self.measure.get())
-        self._adopt(([], None, ""))
+        self._adopt(Attempt())
         self._restart()
 
     def _restart(self) -> None:
@@ -157,13 +153,11 @@ class Study(QObject):
         if session is None:
             return
         self._stale = False
-        scope, recording = self._scope(session, name), bench.whole.get()
-        find: Callable[[], list[Trial]] = partial(session.trials, name)
-        if self.on_open_recording:
-            start, stop = bench.playhead.window()
-            paths = [recording.path] if recording else []
-            find = lambda: [replace(Trial.of(path), start=start, stop=stop) for path in paths]  # noqa: E731
-        work = partial(_measure, session, self.other.get(), name, find, scope)
+        take = None
+        if self.on_open_recording and (recording := bench.whole.get()):
+            take = Trial(recording.path, {}, *bench.playhead.window())
+        scope, other = self._scope(session, name), self.other.get()
+        work = partial(attempt, session, name, take=take, scope=scope, other=other)
         self._job = bench.jobs.start(
             f"Measuring {MEASURES[name].title.lower()}", work, self._adopt, False
         )
@@ -172,29 +166,7 @@ class Study(QObject):
         scope, drawn = session.panel(name).scope, self._bench.region.get()
         return scope.changed(region=scope.region or drawn) if self.on_open_recording else scope
 
-    def _adopt(self, outcome: Outcome) -> None:
-        trials, result, problem = outcome
-        self.trials.set(trials)
-        self.problem.set(problem)
-        self.result.set(result)
-
-
-def _measure(
-    session: Session,
-    other: Session | None,
-    name: str,
-    find: Callable[[], list[Trial]],
-    scope: Scope,
-    progress: Progress,
-) -> Outcome:
-    trials: list[Trial] = []
-    try:
-        if not (trials := find()):
-            return trials, None, ""
-        result = characterize(name, trials, session.settings(name), scope, progress)
-        if other and other.trials(name):
-            theirs = other.result(name, progress)
-            result = overlaid([(session.name, result), (other.name, theirs)])
-    except EXPECTED as error:
-        return trials, None, explain(error)
-    return trials, result, ""
+    def _adopt(self, tried: Attempt) -> None:
+        self.trials.set(list(tried.trials))
+        self.problem.set(tried.problem)
+        self.result.set(tried.result)

@@ -9,6 +9,7 @@ from evstudio import Events, InputError, Region, Sensor
 from evstudio.analysis.characterization import MEASURES, Counted, Scope, Trial, characterize
 from evstudio.analysis.characterization.counting import SAMPLE_EVENTS
 from evstudio.devices.live import Live
+from evstudio.jobs.parameters import Parameters
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.streams import Batch
 from evstudio.simulation import PixelModel, SensorModel
@@ -47,10 +48,10 @@ def test_counts_and_sample_match_the_plain_way():
 
 def test_a_thinned_live_source_gives_the_whole_rate():
     counted = Counted.of_source(live(planted(30, 10, 2)[::4]), 0, 2_000_000, step=4)
-    noise = MEASURES["noise"].part("from_counts")([counted, counted], None).values
-    assert noise["rate_hz"]["all"] == pytest.approx(20)
-    assert noise["duration_s"] == 4
-    even = MEASURES["uniformity"].part("from_counts")([counted], None)
+    noise = MEASURES["noise"].of_counts(counted, Parameters())
+    assert noise.values["rate_hz"]["all"] == pytest.approx(20)
+    assert (noise.values["duration_s"], noise.notes) == (2, ["Estimated from one event in 4."])
+    even = MEASURES["uniformity"].of_counts(counted, Parameters())
     assert even.arrays["counts"].mean() == pytest.approx(40)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.characterization.cache import digests
-from evstudio.analysis.characterization.figures import Extent
+from evstudio.analysis.characterization.figures import Extent, listed
 from evstudio.analysis.characterization.repeats import grouped, varying
 from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.trials import Scope, Sitting, Trial
@@ -190,10 +190,6 @@ def comparable(trials: Sequence[Trial], besides: Iterable[str], notes: list[str]
     kept = ", ".join(f"{name} = {value}" for name, value in zip(names, values, strict=True))
     notes.append(f"The takes differ in their conditions. Only the {len(group)} with {kept} count.")
     return [trial for trial, _ in group]
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def usable_stacks(

@@ -11,7 +11,7 @@ from evstudio.analysis.characterization import activity_figures as figures
 from evstudio.analysis.characterization.activity import Group, Pool, group_of
 from evstudio.analysis.characterization.counting import window
 from evstudio.analysis.characterization.dead_pixels import find_dead
-from evstudio.analysis.characterization.figures import Result, Table
+from evstudio.analysis.characterization.figures import Result, Table, by_conditions, listed
 from evstudio.analysis.characterization.hot_pixels import find_hot
 from evstudio.analysis.characterization.intervals import RefractoryPeriod, refractory_period
 from evstudio.analysis.characterization.repeats import plain
@@ -139,10 +139,9 @@ def _flicker(group: Group) -> str:
 def _scene_notes(trials: Sequence[Trial], whole: Pool) -> Iterator[str]:
     moving = [trial.path.name for trial in trials if trial.conditions.get("scene") == "moving"]
     if names := list(dict.fromkeys(moving + whole.unsteady)):
-        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         yield (
-            f"The scene or the event rate is not steady in {names[0]}{more}. The scene's events "
-            "then count as leak and shot noise."
+            f"The scene or the event rate is not steady in {listed(names, 1)}. The scene's "
+            "events then count as leak and shot noise."
         )
 
 
@@ -175,21 +174,20 @@ def _group_notes(
 def _tables(
     groups: Sequence[Group], periods: Sequence[dict[str, RefractoryPeriod]]
 ) -> Iterator[Table]:
-    skip = 0 if len(groups) > 1 else 1
-    rates: list[list[str | float | None]] = [
-        [label(group.shared), name, plain(leak), plain(shot), _in_words(period)][skip:]  # type: ignore[misc]
+    rates = [
+        (label(group.shared), name, leak, shot, _in_words(period))
         for group, each in zip(groups, periods, strict=True)
         for (name, period), leak, shot in zip(
             each.items(), group.leak_hz.mean, group.shot_hz.mean, strict=True
         )
     ]
-    headers = ["Conditions", "Channel", "Leak (Hz)", "Shot noise (Hz)", "Refractory"]
-    yield Table("Rates per pixel", headers[skip:], rates)
+    headers = ["Channel", "Leak (Hz)", "Shot noise (Hz)", "Refractory"]
+    yield by_conditions("Rates per pixel", headers, rates)
     peaks = [
-        (label(group.shared), peak.frequency_hz, peak.above_floor_db, peak.source)[skip:]
+        (label(group.shared), peak.frequency_hz, peak.above_floor_db, peak.source)
         for group in groups
         for peak in group.peaks[:MAX_LISTED_PEAKS]
     ]
     if peaks:
-        headers = ["Conditions", "Frequency (Hz)", "Above the floor (dB)", "Fits"]
-        yield Table("Strongest flicker", headers[skip:], peaks)
+        headers = ["Frequency (Hz)", "Above the floor (dB)", "Fits"]
+        yield by_conditions("Strongest flicker", headers, peaks)

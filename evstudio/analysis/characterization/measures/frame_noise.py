@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evstudio.analysis.characterization.figures import Result, Table
+from evstudio.analysis.characterization.figures import Result, Table, listed
 from evstudio.analysis.characterization.frames import noise_figures
 from evstudio.analysis.characterization.frames.noise_sweep import (
     QUANTITIES,
@@ -18,7 +18,6 @@ from evstudio.analysis.characterization.frames.photon_transfer import LEAST_VARI
 from evstudio.analysis.characterization.frames.stacks import (
     Floats,
     comparable,
-    listed,
     usable_stacks,
 )
 from evstudio.analysis.characterization.repeats import Estimate, plain

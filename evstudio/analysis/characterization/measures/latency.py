@@ -10,7 +10,14 @@ from pydantic import JsonValue
 
 from evstudio.analysis.characterization.cache import digests
 from evstudio.analysis.characterization.delays import Delays, delays_of
-from evstudio.analysis.characterization.figures import Figure, Plot, Result, Series, Table
+from evstudio.analysis.characterization.figures import (
+    Figure,
+    Plot,
+    Result,
+    Series,
+    Table,
+    by_conditions,
+)
 from evstudio.analysis.characterization.repeats import Estimate, plain, series_over
 from evstudio.analysis.characterization.settings import Steps
 from evstudio.analysis.characterization.step_responses import (
@@ -228,7 +235,6 @@ def _in_words(estimate: Estimate) -> str:
 
 
 def _table(groups: Sequence[Group]) -> Table:
-    skip = int(len(groups) == 1)
     rows = [
         [
             label(group.shared),
@@ -241,8 +247,8 @@ def _table(groups: Sequence[Group]) -> Table:
         for channel, polarities in group.delays.items()
         for polarity in polarities
     ]
-    headers = "Conditions", "Channel", "Polarity", *QUANTITIES.values(), "Steps answered"
-    return Table("Latency and jitter", headers[skip:], [row[skip:] for row in rows])
+    headers = "Channel", "Polarity", *QUANTITIES.values(), "Steps answered"
+    return by_conditions("Latency and jitter", headers, rows)
 
 
 def _json(group: Group) -> dict[str, JsonValue]:

@@ -25,7 +25,6 @@ from evstudio.analysis.characterization.tallies import (
 )
 from evstudio.analysis.characterization.temporal_noise import Noise, ordinary_rates_hz
 from evstudio.analysis.characterization.trials import Scope, Trial
-from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import SILENT, Progress
 
@@ -63,11 +62,8 @@ def measure(
     )
 
 
-def from_counts(counted: Sequence[Counted], settings: Parameters | None = None) -> Result:
-    """Of repeats that were counted elsewhere, such as from a live camera."""
-    if not counted:
-        raise InputError("Nothing has been counted yet.")
-    return _result(*_judged(lambda _: counted, SILENT), None)
+def from_counts(counted: Counted, settings: Parameters) -> Result:
+    return _result(*_judged(lambda _: [counted], SILENT), None)
 
 
 def _judged(
@@ -115,7 +111,6 @@ def _result(noise: Noise, each: NDArray[np.float64], take: Path | None) -> Resul
         [*tables, _hottest(noise)] if hot else tables,
         [f"The table lists the {MAX_LISTED} hottest pixels."] if hot > MAX_LISTED else [],
         {"mask": noise.hot, "rate_map_hz": noise.rate_map_hz},
-        sensors=[noise.sensor],
     )
 
 

@@ -16,7 +16,13 @@ from evstudio.analysis.characterization.denoising import (
     shot_noise,
     with_noise,
 )
-from evstudio.analysis.characterization.figures import Figure, Plot, Result, Series, Table
+from evstudio.analysis.characterization.figures import (
+    Figure,
+    Plot,
+    Result,
+    Series,
+    by_conditions,
+)
 from evstudio.analysis.characterization.repeats import Estimate, plain
 from evstudio.analysis.characterization.settings import Roc
 from evstudio.analysis.characterization.tallies import POLARITIES, label, repeats_among
@@ -139,16 +145,16 @@ def measure(trials: Sequence[Trial], settings: Roc, scope: Scope, progress: Prog
         "Noise kept": f"{best['false_positive']:.1%}",
         "Area, refractory": f"{first['refractory_us']['all'].area.mean:.3f}",
     }
-    figures, skip = [_overview(first, settings), _by_part(first)], 0 if len(groups) > 1 else 1
+    figures = [_overview(first, settings), _by_part(first)]
     notes = [OWN_NOISE]
     if len(groups) > 1:
         lines = [c["background_us"]["all"].series(label(s)) for s, c in groups[:MAX_CURVES]]
         caption = "The background-activity filter under each condition."
         figures.append(Figure("By condition", caption, [_roc("Background activity", lines)]))
         notes.append(f"The takes differ in their conditions. Two figures show {label(shared)}.")
-    headers = ["Conditions", "Filter", "Events", "Area", "Best (µs)", "Signal kept", "Noise kept"]
+    headers = ["Filter", "Events", "Area", "Best (µs)", "Signal kept", "Noise kept"]
     rows = [
-        [label(shared), DENOISERS[denoiser], part, *curve.summary().values()][skip:]
+        [label(shared), DENOISERS[denoiser], part, *curve.summary().values()]
         for shared, curves in groups
         for denoiser, parts in curves.items()
         for part, curve in parts.items()
@@ -157,7 +163,7 @@ def measure(trials: Sequence[Trial], settings: Roc, scope: Scope, progress: Prog
         {name: plain(value) for name, value in values.items()},
         headlines,
         figures,
-        [Table("Areas and best settings", headers[skip:], rows)],
+        [by_conditions("Areas and best settings", headers, rows)],
         notes,
     )
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import JsonValue
 
 from evstudio.analysis.characterization.cache import digests
-from evstudio.analysis.characterization.figures import Result, Table
+from evstudio.analysis.characterization.figures import Result, Table, by_conditions
 from evstudio.analysis.characterization.repeats import plain
 from evstudio.analysis.characterization.settings import Steps
 from evstudio.analysis.characterization.step_responses import (
@@ -171,7 +171,6 @@ def _headlines(sweep: Sweep) -> dict[str, str]:
 
 
 def _table(sweeps: Sequence[Sweep]) -> Table:
-    skip = int(len(sweeps) == 1)
     rows: list[list[str | float | None]] = [
         [
             label(sweep.shared),
@@ -186,8 +185,8 @@ def _table(sweeps: Sequence[Sweep]) -> Table:
         for channel, curves in sweep.curves.items()
         for polarity, curve in curves.items()
     ]
-    headers = "Conditions", "Channel", "Polarity", "50% point", "Nominal", "Spread (%)", "Noise (%)"
-    return Table("Contrast thresholds", headers[skip:], [row[skip:] for row in rows])
+    headers = "Channel", "Polarity", "50% point", "Nominal", "Spread (%)", "Noise (%)"
+    return by_conditions("Contrast thresholds", headers, rows)
 
 
 def _json(sweep: Sweep) -> dict[str, JsonValue]:

@@ -6,7 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.characterization.counting import Counted, counted_takes
-from evstudio.analysis.characterization.figures import Figure, Plot, Result, Series, Table
+from evstudio.analysis.characterization.figures import (
+    Figure,
+    Plot,
+    Result,
+    Series,
+    by_conditions,
+)
 from evstudio.analysis.characterization.pairs import Pair, pairs_of
 from evstudio.analysis.characterization.tallies import POLARITIES, columns_for, label, typical
 from evstudio.analysis.characterization.trials import Scope, Trial
@@ -37,19 +43,13 @@ def measure(
         notes.append(f"The headlines are those of {label(first.shared, 'the first takes')}.")
     words = dict(zip(first.channels, first.in_words(), strict=True))
     rows = [
-        [*([label(pair.shared)] if several else []), *row]
+        [label(pair.shared), *row]
         for pair in pairs
         for row in zip(
             pair.channels, pair.in_words(), *(r.mean.tolist() for r in pair.rates_hz()), strict=True
         )
     ]
-    headers = [
-        *(["Conditions"] if several else []),
-        "Channel",
-        "SNR",
-        "Moving (events/s)",
-        "Still (events/s)",
-    ]
+    headers = ["Channel", "SNR", "Moving (events/s)", "Still (events/s)"]
     return Result(
         first.to_json() | {"groups": [pair.to_json() for pair in pairs]},
         {"SNR": words.pop("all")} | {name.capitalize(): text for name, text in words.items()},
@@ -57,7 +57,7 @@ def measure(
             _compared(pairs) if several else _ratios(first),
             *(_space_times(pair, scope) for pair in pairs[:MAX_SPACE_TIMES]),
         ],
-        [Table("Signal to noise", headers, rows)],
+        [by_conditions("Signal to noise", headers, rows)],
         notes,
     )
 

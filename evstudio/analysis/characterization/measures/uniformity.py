@@ -21,7 +21,6 @@ from evstudio.analysis.characterization.tallies import (
     pixel_map,
 )
 from evstudio.analysis.characterization.trials import Scope, Trial
-from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import Progress
 
@@ -59,11 +58,8 @@ def measure(
     return _result(sorted(groups, key=_threshold))
 
 
-def from_counts(counted: Sequence[Counted], settings: Parameters | None = None) -> Result:
-    """Of repeats that were counted elsewhere, such as from a live camera."""
-    if not counted:
-        raise InputError("Nothing has been counted yet.")
-    return _result([Group({}, Evenness.of(lambda _: counted))])
+def from_counts(counted: Counted, settings: Parameters) -> Result:
+    return _result([Group({}, Evenness.of(lambda _: [counted]))])
 
 
 def _threshold(group: Group) -> float:
@@ -99,7 +95,6 @@ def _result(groups: Sequence[Group]) -> Result:
         [_table(groups)],
         notes,
         {"counts": first.image},
-        sensors=[first.sensor],
     )
 
 

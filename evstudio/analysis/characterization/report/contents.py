@@ -6,12 +6,13 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Self
 
+from evstudio.analysis.characterization.attempts import attempt, not_computed
 from evstudio.analysis.characterization.figures import Result, Table
 from evstudio.analysis.characterization.overlay import overlaid, told_apart
 from evstudio.analysis.characterization.report.conditions import cameras, summary
 from evstudio.analysis.characterization.session import Session
-from evstudio.analysis.characterization.table import measure_named
-from evstudio.jobs.errors import EXPECTED, InputError, explain
+from evstudio.analysis.characterization.table import MEASURES, measure_named
+from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
 
 NOTHING = Result({}, {}, ())
@@ -32,9 +33,11 @@ class Chapter:
         cls, measure: str, found: dict[str, Result], problems: Sequence[str], compared: bool
     ) -> Self:
         """`found` is by session."""
+        if not found:  # A session may come from a version that has more measures.
+            return cls(
+                MEASURES[measure].title if measure in MEASURES else measure, problems=problems
+            )
         line = measure_named(measure)
-        if not found:
-            return cls(line.title, problems=problems)
         summaries = list(map(summary, found.values()))
         names = dict.fromkeys(name for each in summaries for name in each)
         rows = [(name, *(each.get(name, "–") for each in summaries)) for name in names]
@@ -83,11 +86,12 @@ class Report:
                 part = progress.part(done / steps, (done + 1) / steps, measure)
                 part.report(0)
                 done += 1
-                try:
-                    found[name] = session.result(measure, part)
-                except EXPECTED as error:
-                    whose = f" for {name}" if compared else ""
-                    problems.append(f"This could not be computed{whose}. {explain(error)}")
+                tried = attempt(session, measure, part)
+                if tried.result:
+                    found[name] = tried.result
+                else:
+                    problem = tried.problem or MEASURES[measure].no_takes
+                    problems.append(not_computed(problem, name if compared else ""))
             chapters[measure] = Chapter.of(measure, found, problems, compared)
         notes = [
             f"{name}: {text}" if compared else text
