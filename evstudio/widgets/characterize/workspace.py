@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from evstudio.analysis.characterization.session import Session
 from evstudio.analysis.characterization.table import MEASURES
@@ -159,8 +159,8 @@ class CharacterizeWorkspace(Workspace):
 
     def _add_takes(self) -> None:
         start, kinds = dialogs.beside_recording(self.bench), dialogs.name_filter("Events", READABLE)
-        if names := QFileDialog.getOpenFileNames(self, "Add recordings", str(start), kinds)[0]:
-            self.study.edit(lambda session, measure: session.add(measure, names))
+        if paths := dialogs.ask_for_files(self, "Add recordings", start, kinds):
+            self.study.edit(lambda session, measure: session.add(measure, paths))
 
     def _add_folder(self) -> None:
         if folder := dialogs.ask_for_folder(

@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtCore import QFileInfo
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFileIconProvider, QWidget
 
 from evstudio.jobs.errors import EXPECTED, explain
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.form import finish_typing, take_refusals
 from evstudio.widgets.common.parts import Part, column, hint
+
+ALL_FILES = "All files (*)"
+_Mode = QFileDialog.FileMode
 
 
 def name_filter(name: str, suffixes: Iterable[str]) -> str:
@@ -24,34 +29,69 @@ def beside_recording(bench: Bench, suffix: str = "") -> Path:
 
 
 def ask_to_open(parent: QWidget, title: str, start: Path, filters: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(
-        parent.window(), title, str(start), f"{filters};;All files (*)"
-    )
-    return Path(name) if name else None
+    return _FileDialog(parent, title, start, _Mode.ExistingFile, filters, ALL_FILES).path()
+
+
+def ask_for_files(parent: QWidget, title: str, start: Path, filters: str) -> list[Path]:
+    return _FileDialog(parent, title, start, _Mode.ExistingFiles, filters, ALL_FILES).paths()
 
 
 def ask_for_folder(parent: QWidget, title: str, start: Path) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent.window(), title, str(start))
-    return Path(name) if name else None
+    dialog = _FileDialog(parent, title, start, _Mode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return dialog.path()
 
 
 def ask_for_new_folder(parent: QWidget, title: str, start: Path) -> Path | None:
-    options = QFileDialog.Option.DontConfirmOverwrite
-    name, _ = QFileDialog.getSaveFileName(parent.window(), title, str(start), options=options)
-    return Path(name) if name else None
+    dialog = _FileDialog(parent, title, start, _Mode.AnyFile)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    return dialog.path()
 
 
 def ask_to_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
     """A path that the user agreed to replace, if it exists. `kinds` names each suffix."""
     suffixes = {name_filter(name, [suffix]): suffix for suffix, name in kinds.items()}
-    dialog = QFileDialog(parent.window(), title, str(start), ";;".join(suffixes))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog = _FileDialog(parent, title, start, _Mode.AnyFile, *suffixes)
     # The dialog adds the suffix itself, so that its question about replacing names the real file.
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return path
+    return dialog.path()
+
+
+class _FileDialog(QFileDialog):
+    """The desktop's own, or else Qt's."""
+
+    def __init__(
+        self, parent: QWidget, title: str, start: Path, mode: QFileDialog.FileMode, *filters: str
+    ) -> None:
+        super().__init__(parent.window(), title, str(start), ";;".join(filters))
+        self._icons = _PlainIcons()
+        self.setIconProvider(self._icons)
+        self.setFileMode(mode)
+        if mode == _Mode.AnyFile:
+            self.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+
+    def paths(self) -> list[Path]:
+        names = self.selectedFiles() if self.exec() else []
+        self.deleteLater()
+        return [Path(name) for name in names]
+
+    def path(self) -> Path | None:
+        return next(iter(self.paths()), None)
+
+
+class _PlainIcons(QFileIconProvider):
+    """Qt's own looks into every file for its type, which takes a second for a few thousand."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._file, self._folder = map(super().icon, (self.IconType.File, self.IconType.Folder))
+
+    def icon(self, of: QFileInfo | QFileIconProvider.IconType) -> QIcon:
+        return self._file if isinstance(of, QFileInfo) and not of.isDir() else self._folder
+
+    def type(self, info: QFileInfo) -> str:
+        return "Folder" if info.isDir() else info.suffix()
 
 
 def ask(

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QHeaderView, QMenu, QPushButton, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTreeWidgetItem, QWidget
 
 from evstudio.devices.protocols.protocol import Stimulus
 from evstudio.simulation.scenes.table import SCENES
+from evstudio.widgets.common.dialogs import ask_for_files, name_filter
 from evstudio.widgets.common.parts import Button, Table, column, row
 
 Conditions = dict[str, float | str]
@@ -84,8 +85,9 @@ class StimulusTable(QWidget):
         self._add(name, f"scene {name}")
 
     def _add_images(self) -> None:
-        for name in QFileDialog.getOpenFileNames(self, "Add images")[0]:
-            self._add(Path(name).stem, f"image {name}")
+        kinds = name_filter("Pictures", (".png", ".jpg", ".jpeg"))
+        for path in ask_for_files(self, "Add images", Path.home(), kinds):
+            self._add(path.stem, f"image {path}")
 
     def _remove(self) -> None:
         if (place := self.table.selected_row()) is not None:
