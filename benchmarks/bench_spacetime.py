@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.timing import Row, best_seconds
 from evstudio import Events, Sensor
-from evstudio.analysis import palette
 from evstudio.recordings.labels import Labels
 from evstudio.widgets.common.spacetime.camera import PRESETS, Plot, Projection
 from evstudio.widgets.common.spacetime.feed import Feed
@@ -15,6 +14,7 @@ from evstudio.widgets.common.spacetime.opengl import open_surface
 from evstudio.widgets.common.spacetime.renderer import Renderer
 from evstudio.widgets.common.spacetime.scene import Scene
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
+from evstudio.widgets.common.theme import DARK
 
 SENSOR = Sensor(346, 260)
 SIZE = (800, 600)
@@ -43,7 +43,7 @@ def markers(events: Events, scene: Scene):
 
     projection = Projection(scene.camera, SENSOR, SPAN_US, scene.plot)
     places = projection(np.column_stack([events.x, events.y, (SPAN_US - events.t) / 1000]))
-    colours = np.array([scene.palette.off, scene.palette.on])[events.p.astype(int)] / 255
+    colours = np.array([DARK.data.off, DARK.data.on])[events.p.astype(int)] / 255
     canvas = SceneCanvas(size=SIZE, show=True, app="pyside6")
     size_px = scene.settings.point_size_px
     Markers(pos=places, face_color=colours, size=size_px, edge_width=0, parent=canvas.scene)
@@ -56,7 +56,8 @@ def rows() -> Iterator[Row]:
     surface = open_surface()
     settings = SpaceTimeSettings(span_us=SPAN_US)
     plot = Plot(0, 0, *SIZE)
-    scene = Scene(SIZE, 1, plot, PRESETS["dimetric"], settings, palette.DARK, Labels(), False)
+    look = PRESETS["dimetric"], settings, DARK, application.font(), ()
+    scene = Scene(SIZE, 1, plot, *look, Labels(), False)
     for count, target in ((100_000, None), (1_000_000, 4)):
         source, renderer = Noise(count), Renderer(surface)
         renderer.apply(Feed(source, SPAN_US).advance(SPAN_US))

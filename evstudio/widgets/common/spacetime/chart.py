@@ -1,18 +1,18 @@
 """Paints a drawing with its walls, axes, legend and count. Qt's text is sharp at any scale."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen, QPolygonF
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QLinearGradient, QPainter, QPen, QPolygonF
 
 from evstudio.analysis.palette import Rgb
 from evstudio.widgets.common.spacetime.axes import Axis, axes_of, far_walls
 from evstudio.widgets.common.spacetime.camera import Floats, Plot
 from evstudio.widgets.common.spacetime.colours import age_ramp, legend
 from evstudio.widgets.common.spacetime.scene import Drawing
-from evstudio.widgets.common.theme import Theme
 
 PADDING_PX = 12
 TICK_PX = 4
@@ -37,16 +37,26 @@ def count_text(shown: int, total: int) -> str:
     return events if shown == total else f"{shown:,} of {events}"
 
 
-class Chart:
-    """One painting of one drawing."""
+def charted(drawing: Drawing) -> Drawing:
+    """From a drawing of only events and tubes, on a clear ground."""
+    scene = drawing.scene
+    image = QImage(*scene.device_size, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scene.pixel_ratio)
+    image.fill(QColor(*scene.theme.data.ground))
+    with QPainter(image) as painter:
+        painter.setFont(scene.font)
+        _Chart(painter, drawing).paint()
+    return replace(drawing, image=image)
 
-    def __init__(self, painter: QPainter, drawing: Drawing, theme: Theme) -> None:
-        self._painter, self._drawing, self._theme = painter, drawing, theme
+
+class _Chart:
+    def __init__(self, painter: QPainter, drawing: Drawing) -> None:
+        self._painter, self._drawing, self._theme = painter, drawing, drawing.scene.theme
         self._metrics = QFontMetricsF(painter.font())
         self._pane = QRectF(0, 0, *drawing.scene.size)
         self._written: list[QRectF] = []
 
-    def paint(self, class_names: Sequence[str]) -> None:
+    def paint(self) -> None:
         painter, projection = self._painter, self._drawing.projection
         axes = axes_of(projection)
         painter.save()
@@ -58,7 +68,7 @@ class Chart:
         painter.drawImage(0, 0, self._drawing.image)
         self._outlines()
         painter.restore()
-        self._legend(class_names)
+        self._legend()
         self._count()
         # Time first: where numbers meet at a corner, the first one stays.
         for axis in reversed(axes):
@@ -148,11 +158,11 @@ class Chart:
         self._painter.setPen(QColor(self._theme.muted))
         self._write(box, text)
 
-    def _legend(self, class_names: Sequence[str]) -> None:
+    def _legend(self) -> None:
         """A dot for each colour of events, and a ring for each class that has a tube in view."""
         drawing, palette = self._drawing, self._theme.data
         colour_by = drawing.scene.settings.colour_by
-        dots = legend(colour_by, palette, drawing.sensor, class_names)
+        dots = legend(colour_by, palette, drawing.sensor, drawing.scene.class_names)
         classes = sorted({(tube.class_number, tube.class_name) for tube in drawing.tubes})
         rings = [(name, palette.of_class(number)) for number, name in classes]
         entries = dots + [ring for ring in rings if ring not in dots]
@@ -195,4 +205,6 @@ class Chart:
 
 
 def _polygon(places: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(*place) for place in places[:, :2].tolist()])
+    polygon: QPolygonF = create_qpolygonf(len(places))
+    ndarray_from_qpolygonf(polygon)[:] = places[:, :2]
+    return polygon

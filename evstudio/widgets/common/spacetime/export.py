@@ -9,12 +9,10 @@ from functools import cache
 
 from PIL import Image
 from PySide6.QtGui import (
-    QColor,
     QFontMetricsF,
     QGuiApplication,
     QImage,
     QOffscreenSurface,
-    QPainter,
 )
 from PySide6.QtWidgets import QApplication
 
@@ -26,7 +24,7 @@ from evstudio.recordings.labels import Labels
 from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common.screen import has_display
 from evstudio.widgets.common.spacetime.camera import PRESETS, Camera
-from evstudio.widgets.common.spacetime.chart import Chart, plot_in
+from evstudio.widgets.common.spacetime.chart import plot_in
 from evstudio.widgets.common.spacetime.opengl import driver_problem, open_surface
 from evstudio.widgets.common.spacetime.scene import Scene
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
@@ -75,27 +73,21 @@ class _SpaceTimePainter:
 
         if problem := driver_problem(QGuiApplication.platformName()):
             raise InputError(problem)
-        self.size, self._view = size, view
+        self.size = size
         self._feed = Feed(source, view.settings.span_us)
         self._renderer = Renderer(_surface())
-        self._font = QGuiApplication.font()
-        self._font.setPixelSize(max(min(size) // 50, 12))
-        plot = plot_in(*size, QFontMetricsF(self._font))
-        self._scene = Scene(
-            size, 1, plot, view.camera, view.settings, view.palette, view.labels, moving=False
-        )
+        font = QGuiApplication.font()
+        font.setPixelSize(max(min(size) // 50, 12))
+        plot = plot_in(*size, QFontMetricsF(font))
+        look = view.camera, view.settings, view.theme, font, view.class_names
+        self._scene = Scene(size, 1, plot, *look, view.labels, moving=False)
 
     def __call__(self, t: int) -> Panel:
         if delta := self._feed.advance(t + 1):
             self._renderer.apply(delta)
         # Every event that is held, so that the picture does not depend on the machine's speed.
         drawing = self._renderer.draw(self._scene, level=0)
-        image = QImage(*self.size, QImage.Format.Format_RGB32)
-        image.fill(QColor(*self._view.palette.ground))
-        with QPainter(image) as painter:
-            painter.setFont(self._font)
-            Chart(painter, drawing, self._view.theme).paint(self._view.class_names)
-        image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+        image = drawing.image.convertToFormat(QImage.Format.Format_RGBX8888)
         return Panel(Image.frombytes("RGB", self.size, bytes(image.constBits()), "raw", "RGBX"))
 
 

@@ -20,7 +20,7 @@ from evstudio.jobs.errors import InputError
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common.spacetime.camera import PRESETS, Camera, Plot
-from evstudio.widgets.common.spacetime.chart import Chart, plot_in
+from evstudio.widgets.common.spacetime.chart import plot_in
 from evstudio.widgets.common.spacetime.export import SpaceTimeView
 from evstudio.widgets.common.spacetime.pipeline import Pipeline
 from evstudio.widgets.common.spacetime.scene import Drawing, Scene
@@ -114,7 +114,7 @@ class SpaceTimePane(QWidget):
     def set_class_names(self, names: Sequence[str]) -> None:
         """The names of classes 1, 2 and so on, for the legend."""
         self._class_names = tuple(names)
-        self.update()
+        self._pipeline.redraw()
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -189,8 +189,7 @@ class SpaceTimePane(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(*self._theme.data.ground))
             if self.drawing:
-                painter.setFont(self._small_font())
-                Chart(painter, self.drawing, self._theme).paint(self._class_names)
+                painter.drawImage(0, 0, self.drawing.image)
             elif self._pipeline.opengl_problem:
                 self._say(painter, "No 3D view", f"{self.problem}\n\nEverything else works.")
             elif self.problem:
@@ -233,7 +232,9 @@ class SpaceTimePane(QWidget):
             plot=self._plot(),
             camera=self._camera,
             settings=self._settings,
-            palette=self._theme.data,
+            theme=self._theme,
+            font=self._small_font(),
+            class_names=self._class_names,
             labels=self._labels,
             moving=self._moving,
         )

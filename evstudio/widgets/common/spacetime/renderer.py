@@ -16,6 +16,7 @@ from vispy.gloo.context import FakeCanvas, set_current_canvas
 
 from evstudio.jobs.errors import InputError
 from evstudio.widgets.common.spacetime.camera import Projection
+from evstudio.widgets.common.spacetime.chart import charted
 from evstudio.widgets.common.spacetime.delta import Delta
 from evstudio.widgets.common.spacetime.opengl import open_context, unusable
 from evstudio.widgets.common.spacetime.scene import Drawing, Scene
@@ -75,7 +76,9 @@ class Renderer:
         shown = counts[level]
         self.pace.record(shown, time.perf_counter() - began)
         final = shown >= counts[self.pace.at_rest(counts)]
-        return Drawing(image, scene, delta.sensor, projection, tubes, shown, delta.total, final)
+        return charted(
+            Drawing(image, scene, delta.sensor, projection, tubes, shown, delta.total, final)
+        )
 
     @contextmanager
     def _current(self) -> Iterator[None]:

@@ -1,16 +1,17 @@
 """What is asked of the renderer, and what it gives back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QFont, QImage
 
-from evstudio.analysis.palette import Palette
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.sensor import Sensor
 from evstudio.widgets.common.spacetime.camera import Camera, Plot, Projection
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
 from evstudio.widgets.common.spacetime.tubes import Tube
+from evstudio.widgets.common.theme import Theme
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,9 @@ class Scene:
     plot: Plot
     camera: Camera
     settings: SpaceTimeSettings
-    palette: Palette
+    theme: Theme
+    font: QFont
+    class_names: Sequence[str]
     labels: Labels
     moving: bool
 
@@ -34,7 +37,7 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """Events and tubes on a clear ground. `final` says that at rest it would have no more."""
+    """A picture of a scene. `final` says that at rest it would have no more points."""
 
     image: QImage
     scene: Scene

@@ -74,7 +74,7 @@ class PointVisual:
     def draw(self, scene: Scene, delta: Delta, projection: Projection, level: int) -> None:
         program, settings = self._program, scene.settings
         period = period_us(delta.span_us)
-        table = colour_table(settings.colour_by, scene.palette, not delta.sensor.colour)
+        table = colour_table(settings.colour_by, scene.theme.data, not delta.sensor.colour)
         program["colours"].set_data(table[None])
         by_age, by_code = (0, period / delta.span_us, 0), (1 / CODES, 0, 0.5 / CODES)
         program["lookup"] = by_age if settings.colour_by == "time" else by_code
@@ -102,7 +102,7 @@ class TubeVisual:
         walls = [(tube, *tube.triangles()) for tube in tubes if len(tube.rings) > 1]
         if not walls:
             return
-        program, palette = self._program, scene.palette
+        program, palette = self._program, scene.theme.data
         away = projection.camera.rotation()[2]
         columns = {
             "place": [places for _, places, _ in walls],
