@@ -44,11 +44,11 @@ class _Waiter:
 
 def sit_down():
     """A user at a new window, whose garbage is collected as in the program."""
-    from evstudio.app.launch import take_over_garbage
+    from evstudio.app.garbage import Collector
     from tests.user import User
 
     user = User(_Waiter())
-    user.collector = take_over_garbage()
+    user.collector = Collector()
     user.viewer = _NoViewer()
     QDesktopServices.setUrlHandler("file", user.viewer, "drop")
     return user

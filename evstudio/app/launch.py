@@ -1,19 +1,18 @@
 """Starting the window."""
 
 import ctypes
-import gc
 import signal
 import sys
 import threading
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QElapsedTimer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from evstudio import resources
 from evstudio.app import warm_up
+from evstudio.app.garbage import Collector
 from evstudio.app.window import Window
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.reading import Ambiguous
@@ -33,7 +32,7 @@ def create_application() -> QApplication:
     if not existing and sys.platform == "linux":
         _share_heaps()
     # The interface takes the GIL many times in a turn, and each time waits so long for a job.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
     application.setDesktopFileName("evstudio")  # Wayland finds the icon by it.
@@ -45,22 +44,13 @@ def create_application() -> QApplication:
     return application
 
 
-def take_over_garbage() -> GarbageCollector:
-    """Collect on this thread only: in another, destroying Qt's objects would crash.
-
-    What exists by now stays to the end. Looking through it would stall each full collection.
-    """
-    gc.freeze()
-    return GarbageCollector()
-
-
 def launch(path: Path | None = None, demo: bool = False, screenshot: Path | None = None) -> None:
     """Run the window until it is closed or, with `screenshot`, until it is drawn and saved."""
     application = create_application()
     # The 3D view waits for this trial, which can run while the window is being built.
     threading.Thread(target=driver_problem, args=[application.platformName()], daemon=True).start()
     window = Window()
-    collector = take_over_garbage()
+    collector = Collector()
     window.show()
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, lambda *_: QTimer.singleShot(0, window.close))

@@ -54,13 +54,14 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
     if plot.image is None:
         return
     left, right, first, last = plot.edges
-    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels_of(plot))
+    levels = levels_of(plot)
+    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels)
     image.setRect(QRectF(left, first, right - left, last - first))
     item.addItem(image)
     item.invertY(first < last)
     item.getAxis("bottom").ends, item.getAxis("left").ends = (left, right), (first, last)
     if plot.image.ndim == 2:
-        scale = pyqtgraph.ColorBarItem(levels_of(plot), 10, interactive=False, colorMapMenu=False)
+        scale = pyqtgraph.ColorBarItem(levels, 10, interactive=False, colorMapMenu=False)
         scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
         scale.setImageItem(image, insert_in=item)
         scale.axis.setLabel(escape(plot.scale_label), **{"font-size": "11px"})

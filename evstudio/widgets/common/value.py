@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from evstudio.jobs.parameters import Parameters
@@ -21,8 +22,9 @@ class Value[T](QObject):
         return self._value
 
     def set(self, value: T) -> None:
-        # Arrays have no single answer to ==, so another array always counts as new.
-        if value is not self._value and (value == self._value) is not True:
+        # Another array always counts as new. Comparing would go through all its elements.
+        arrays = isinstance(value, np.ndarray) or isinstance(self._value, np.ndarray)
+        if value is not self._value and (arrays or value != self._value):
             self._value = value
             self.changed.emit()
 

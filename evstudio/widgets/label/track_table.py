@@ -33,6 +33,7 @@ class TrackTable(Table):
             (track, labels.class_number(track.class_name), place >= len(labels.tracks))
             for place, track in enumerate(labels.drawn)
         ]
+        icons = {number: swatch(palette.of_class(number)) for number in {row[1] for row in rows}}
         with QSignalBlocker(self):
             while self.topLevelItemCount() > len(rows):
                 self.takeTopLevelItem(len(rows))
@@ -42,7 +43,7 @@ class TrackTable(Table):
                     cells = f"{track.class_name} {track.id}", str(len(track.keyframes))
                     for column, cell in enumerate((*cells, _state(track, proposed))):
                         item.setText(column, cell)
-                    item.setIcon(0, swatch(palette.of_class(number)))
+                    item.setIcon(0, icons[number])
         self._listed[:] = rows
         self._show_selected()
 
