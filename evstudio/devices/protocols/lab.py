@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Protocol, Self
 
-from evstudio.devices.clock_link import Moment as Moment
+from evstudio.devices.clock_link import Moment
 from evstudio.devices.messages import CameraInfo
 from evstudio.devices.protocols.plan import PlannedTake
 from evstudio.devices.protocols.protocol import Display, Stimulus
@@ -32,6 +32,8 @@ class Lab(ABC):
     rig: Rig
     camera: CameraInfo
     simulated: bool
+    owns_rig = False
+    """Whether the rig is part of the lab, and not one that happens to be connected."""
 
     @property
     def has_rig(self) -> bool:

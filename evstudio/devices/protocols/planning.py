@@ -128,7 +128,7 @@ def _subjects(protocol: Protocol, stimuli: list[Stimulus]) -> list[_Subject]:
             raise InputError(f"{field}: Two stimuli of one class and split are called {name!r}.")
         sides[stem].append(split)
         if namesakes[name] > 1:
-            name = "/".join(filter(None, (stimulus.split, class_, name)))
+            name = stimulus.full_name
         subjects.append(_Subject(stimulus, (name,), stem, split))
     return subjects
 

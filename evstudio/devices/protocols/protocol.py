@@ -29,7 +29,10 @@ INKS = {
 }
 """The simulator's ideal inks in sRGB: 0.8 of the light in a colour's own bands, 0.08 in others."""
 
-_OWN_COLUMNS = ("file", "condition", "repeat", "class", "split", "events", "seconds", "doubt")
+TAKE_COLUMNS = ("file", "condition", "repeat", "class", "split")
+RESULT_COLUMNS = ("events", "seconds", "motion_start", "motion_us", "motion_source")
+"""Of the table of takes, before and after the factors."""
+_OWN_COLUMNS = (*TAKE_COLUMNS, *RESULT_COLUMNS, "doubt")
 
 _PATH_FIELDS = ("kind", "start", "speed", "cycles")
 MOTION_FIELDS = {
@@ -163,6 +166,11 @@ class Stimulus(Parameters):
     model_config = Parameters.model_config | {"validate_by_name": True}
 
     _image = field_validator("image")(_resolved)
+
+    @property
+    def full_name(self) -> str:
+        """Stimuli of different classes or splits may share a `name`."""
+        return "/".join(filter(None, (self.split, self.class_, self.name)))
 
     @property
     def has_picture(self) -> bool:

@@ -145,7 +145,8 @@ class Run:
         self._warnings = tuple({text: None for one in entries.values() for text in one.warnings})
 
     def _check(self, lab: Lab, progress: Progress) -> None:
-        words = lab_words(lab.camera.sensor.simulated, lab.rig.simulated if lab.has_rig else None)
+        rig_counts = self.plan.needs_rig or lab.owns_rig
+        words = lab_words(lab.camera.sensor.simulated, lab.rig.simulated if rig_counts else None)
         self._terms = self._terms.model_copy(update={"lab": words})
         self._read_folder()
         remaining = self.remaining

@@ -24,17 +24,20 @@ _MAX_SHOWN = 60
 
 
 class Terms(SideFile):
-    """`files` holds the digest of the G-code and of each image. `lab` is None until one is used."""
+    """`files` holds the digest of the G-code and of each image. `lab` is None until one is used.
+
+    A plan that needs no rig has no `profile`: it can go on with any rig, or with none.
+    """
 
     protocol: Protocol
-    profile: RigProfile
+    profile: RigProfile | None
     files: dict[str, str]
     lab: str | None = None
 
     @classmethod
     def of_plan(cls, plan: Plan) -> Self:
         files = {"the G-code file": plan.protocol.motion.gcode} | {
-            f"the image of {take.stimulus.name}": take.stimulus.image
+            f"the image of {take.stimulus.full_name}": take.stimulus.image
             for take in plan.takes
             if take.stimulus
         }
@@ -43,7 +46,8 @@ class Terms(SideFile):
             for name, path in sorted(files.items())
             if path and path.is_file()
         }
-        return cls(protocol=plan.protocol, profile=plan.profile, files=digests)
+        profile = plan.profile if plan.needs_rig else None
+        return cls(protocol=plan.protocol, profile=profile, files=digests)
 
     @classmethod
     def of_folder(cls, folder: RunFolder) -> Self | None:
@@ -63,7 +67,8 @@ class Terms(SideFile):
         yield from _differences("", then, now)
         if new.protocol.repeats < self.protocol.repeats:
             yield from _differences("repeats", self.protocol.repeats, new.protocol.repeats)
-        yield from _differences("rig", self.profile.model_dump(), new.profile.model_dump())
+        if self.profile and new.profile:
+            yield from _differences("rig", self.profile.model_dump(), new.profile.model_dump())
         for name in self.files | new.files:
             if name not in self.files:
                 yield f"{name} is new"
@@ -74,7 +79,7 @@ class Terms(SideFile):
 
 
 def lab_words(virtual_camera: bool, virtual_rig: bool | None) -> str:
-    """`virtual_rig` is None where there is no rig."""
+    """`virtual_rig` is None where no rig takes part."""
     camera, rig = ("virtual" if virtual else "real" for virtual in (virtual_camera, virtual_rig))
     return f"a {camera} camera " + ("with no rig" if virtual_rig is None else f"on a {rig} rig")
 

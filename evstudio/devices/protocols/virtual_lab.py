@@ -4,8 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from evstudio.devices.cameras.simulated import SimulatedCamera
+from evstudio.devices.clock_link import Moment
 from evstudio.devices.messages import CameraInfo
-from evstudio.devices.protocols.lab import Lab, Moment, lighting_of, settings_for
+from evstudio.devices.protocols.lab import Lab, lighting_of, settings_for
 from evstudio.devices.protocols.lab_rig import LabRig
 from evstudio.devices.protocols.plan import Plan, PlannedTake
 from evstudio.devices.protocols.stage import Stage
@@ -21,7 +22,7 @@ class VirtualLab(Lab):
     """A take depends on the plan and on nothing that came before it. Its clock begins at 0."""
 
     rig: LabRig
-    simulated = True
+    simulated = owns_rig = True
     camera = CameraInfo(
         SimulatedCamera.name, SERIAL, SimulatedCamera.sensor, SimulatedCamera.abilities
     )

@@ -127,7 +127,8 @@ def check_bench(
 
 def has_work(run: Run, virtual: bool, camera: str | None, port: str | None) -> bool:
     """A finished run of another kind of lab has too: running it tells the difference."""
-    kind = lab_words(virtual or is_virtual(camera), virtual or (port == VIRTUAL if port else None))
+    virtual_rig = virtual or (port == VIRTUAL if run.plan.needs_rig else None)
+    kind = lab_words(virtual or is_virtual(camera), virtual_rig)
     return bool(run.remaining) or run.recorded_with != kind
 
 

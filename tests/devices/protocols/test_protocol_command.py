@@ -129,3 +129,6 @@ def test_a_still_protocol_needs_no_rig_and_claims_none(tmp_path):
     assert run_protocol(plan, tmp_path, camera="virtual").recorded == 0
     with pytest.raises(InputError, match="with no rig, and this is"):
         run_protocol(plan, tmp_path, virtual=True)
+    more, beside_a_rig = plan.protocol.changed(repeats=2), {"port": "virtual", "rig": "pan-tilt"}
+    assert run_protocol(more, tmp_path, camera="virtual", **beside_a_rig).recorded == 1
+    assert run_protocol(more, tmp_path, camera="virtual").recorded == 0

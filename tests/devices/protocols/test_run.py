@@ -40,6 +40,7 @@ def test_the_folder_is_a_dataset_with_its_classes_splits_and_manifest(tmp_path):
     assert (run.state.phase, run.state.total, len(run.state.done)) == ("ended", 4, 4)
     assert len(training_files(tmp_path)) == 2
     rows = manifest_of(tmp_path)
+    assert (tmp_path / "takes.csv").read_text().splitlines()[0].count("class") == 1
     assert [row["stimulus"] for row in rows] == ["edge", "edge", "'=1+1", "'=1+1"]
     for row in rows:
         facts = read_meta(tmp_path / row["file"]).protocol
@@ -227,6 +228,18 @@ def test_a_folder_refuses_other_terms_and_takes_more_repeats(tmp_path):
     Image.new("L", (8, 8), 100).save(moved)
     with pytest.raises(InputError, match="the image of a has changed"):
         Run(small_plan(**more), out)
+
+
+def test_a_changed_image_is_noticed_though_another_class_has_its_name(tmp_path):
+    images, out = [tmp_path / "images" / name / "1.png" for name in "ab"], tmp_path / "out"
+    for image in images:
+        image.parent.mkdir(parents=True)
+        Image.new("L", (8, 8), 200).save(image)
+    plan = small_plan(images=tmp_path / "images", stimuli=[], repeats=1)
+    recorded(plan, out)
+    Image.new("L", (8, 8), 100).save(images[0])
+    with pytest.raises(InputError, match="the image of a/1 has changed"):
+        Run(plan, out)
 
 
 @pytest.mark.parametrize("name", ["edge_001.aedat4", "takes.csv"])
