@@ -63,7 +63,7 @@ def test_the_rig_is_jogged_and_stopped_from_anywhere(new_user):
     user.wait(lambda: "outside the travel" in user.notice)
 
     def escape(dialog):
-        QTest.keyClick(dialog, Qt.Key.Key_Escape)
+        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_Escape)
 
     user.type_into(panel.pad.step, "25")
     user.type_into(panel.pad.speed, "2")
