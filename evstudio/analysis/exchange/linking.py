@@ -11,8 +11,6 @@ from evstudio.jobs.errors import InputError
 
 MAX_BOXES_AT_ONCE = 1000
 LEAST_OVERLAP = 0.1
-GAP_STEPS = 1.5
-"""An object that has no box for more than so many usual steps is absent."""
 
 
 def linked(t: NDArray[np.int64], corners: NDArray[np.float64]) -> list[NDArray[np.intp]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from evstudio.analysis.exchange.linking import GAP_STEPS, linked, rows_by
+from evstudio.analysis.exchange.linking import linked, rows_by
 from evstudio.analysis.exchange.take import Take
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import blame
@@ -29,6 +29,8 @@ BOX_DTYPE = np.dtype(
 )
 MAX_BOXES = 1_000_000
 NAMES_SUFFIX = ".classes.json"
+GAP_STEPS = 1.5
+"""An object that has no box for more than so many usual steps is absent."""
 
 _OLD_NAMES = {"ts": "t", "confidence": "class_confidence"}
 _DATASET_NAMES = "label_map_dictionary.json"

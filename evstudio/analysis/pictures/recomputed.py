@@ -13,10 +13,8 @@ def recomputed_layer(moment: Moment) -> Layer:
     """The more layers were redone at a pixel, the stronger its colour. The events lie on top."""
     if moment.learned is None:
         raise InputError("The recomputed mode needs a detector.")
-    shares, palette = (
-        moment.learned.recomputed(moment.events, moment.start, moment.t),
-        moment.palette,
-    )
+    shares = moment.learned.recomputed(moment.events, moment.start, moment.t)
+    palette = moment.palette
     redone, cover = nonzero(shares)
     fired = pixels_of(moment.events.between(moment.start))
     return Layer(

@@ -27,9 +27,9 @@ def gather(
 ) -> tuple[int, bool]:
     """Choose the events on `zones`, in the order of `direction`, and count them at each pixel.
 
-    `fired` counts each zone's events, but only a hot pixel's first few.
-    Once a zone is past its limit, only
-    events of that same microsecond follow. Returns how many there are, and if a limit was met.
+    `fired` counts each zone's events, but only a hot pixel's first few. Once a zone is past its
+    limit, only events of that same microsecond follow. Returns how many there are, and if a limit
+    was met.
     """
     found, full = 0, False
     for step in range(len(t)):
