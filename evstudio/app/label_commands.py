@@ -9,10 +9,12 @@ import typer
 from evstudio.app.terminal import opened, warn
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.labels import Labels
-from evstudio.recordings.tracks import Track
+from evstudio.recordings.streams import check_range
+from evstudio.recordings.tracks import Span, Track
 
 if TYPE_CHECKING:
     from evstudio.recordings.label_file import LabelFile
+    from evstudio.recordings.recording import Recording
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")]
 TrackIds = Annotated[list[int], typer.Argument(metavar="ID…", help="From `evstudio labels list`.")]
@@ -23,6 +25,17 @@ def named_class(text: str) -> str:
     if not text.strip():
         raise typer.BadParameter("The class needs a name.")
     return text.strip()
+
+
+def span_in(recording: Recording, start: int | None, stop: int | None) -> Span:
+    """The part of a range that the recording covers. Times on another clock are refused."""
+    check_range(start, stop)
+    first, last = recording.t_first, recording.t_last
+    span = first if start is None else max(start, first), last if stop is None else min(stop, last)
+    if span[0] >= span[1] and (start, stop) != (None, None):
+        name = recording.path.name
+        raise InputError(f"The range lies outside {name}, which runs from {first} to {last} µs.")
+    return span
 
 
 def label_file(path: Path) -> LabelFile:

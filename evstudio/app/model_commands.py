@@ -1,19 +1,20 @@
 """What the commands around a trained model share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evstudio.app.terminal import warn
-from evstudio.app.text_table import print_columns
+from evstudio.app.terminal import print_columns, warn
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.dataset import find_recordings, holds_events
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.evaluation import Evaluation
     from evstudio.analysis.classification.model import Model, ObjectModel
+    from evstudio.analysis.classification.recipe import Recipe
+    from evstudio.analysis.classification.runs import Run
 
 ModelFile = Annotated[Path, typer.Argument(help="A model from `evstudio train`.")]
 Dataset = Annotated[Path, typer.Argument(help="A labelled recording, or a folder of them.")]
@@ -34,6 +35,15 @@ def load_object_model(path: Path) -> ObjectModel[Any]:
     return model
 
 
+def save_trained(model: Model[Any], run: Run, out: Path, overwrite: bool) -> None:
+    try:
+        model.save(out, overwrite)
+    except OSError:
+        if not run.not_kept:
+            warn(f"The model is still among the runs: {run.model_path}")
+        raise
+
+
 def recordings_at(path: Path) -> tuple[dict[str, Path], list[str]]:
     """A file, or the recordings below a folder, by their paths from it. Then what was skipped."""
     if not path.is_dir():
@@ -51,6 +61,11 @@ def warn_of(notes: Sequence[str]) -> None:
         warn(note)
     if len(notes) > MAX_WARNINGS:
         warn(f"There are {len(notes) - MAX_WARNINGS:,} more warnings.")
+
+
+def warn_of_idle(recipe: Recipe, typed: Iterable[str]) -> None:
+    if idle := sorted(recipe.unused() & set(typed)):
+        warn(f"With these settings, it does nothing to set {', '.join(idle)}.")
 
 
 def warn_if_simulated(model: Model[Any], path: Path, data_is_simulated: bool) -> None:

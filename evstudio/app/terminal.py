@@ -24,15 +24,19 @@ def print_json(result: Mapping[str, object]) -> None:
 
 def print_rows(rows: Mapping[str, object]) -> None:
     """Names and values, in two columns."""
-    width = max(len(name) for name in rows)
-    for name, value in rows.items():
-        print(f"{name:<{width}}  {value}")
+    print_table(list(rows.items()), (False, False))
 
 
-def print_table(rows: Sequence[Sequence[str]], to_the_right: Sequence[bool]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def print_columns(rows: Sequence[Sequence[object]], names: int) -> None:
+    """The first `names` columns stand left, and the numbers after them right."""
+    print_table(rows, [number >= names for number in range(len(rows[0]))])
+
+
+def print_table(rows: Sequence[Sequence[object]], to_the_right: Sequence[bool]) -> None:
+    """With a line for each row, however narrow the terminal is."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        cells = zip(row, widths, to_the_right, strict=True)
+        cells = zip(map(str, row), widths, to_the_right, strict=True)
         print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
 
 

@@ -10,7 +10,7 @@ from evstudio.analysis.exchange.whole_folder import whole_folder
 from evstudio.analysis.pictures.display import Display
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
-from evstudio.recordings.dataset import find_recordings
+from evstudio.recordings.dataset import find_recordings, is_part_of
 from evstudio.recordings.label_file import read_labels
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.names import safe_names
@@ -55,7 +55,7 @@ def export_labels(
     check_range(start, stop)
     if entry.suffix and suffix_of(out) != entry.suffix:
         raise InputError(f"{out.name} must end in {entry.suffix} for that format.")
-    if out.exists() and path.exists() and out.samefile(path):
+    if is_part_of(out, path):
         raise InputError(f"{out} is the recording itself: choose another name for the export.")
     if not _says_something(labels, entry):
         hint = " Proposals count once they are accepted." if labels.proposals else ""

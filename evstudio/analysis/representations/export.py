@@ -15,6 +15,7 @@ from evstudio.analysis.representations.table import REPRESENTATIONS
 from evstudio.analysis.representations.tensor_files import WRITERS, Contents, write_notes
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
+from evstudio.recordings.dataset import is_part_of
 from evstudio.recordings.events import Events
 from evstudio.recordings.export import Filtering
 from evstudio.recordings.opening import open_recording
@@ -58,7 +59,7 @@ def export_tensors(
     with ExitStack() as stack:
         if not isinstance(recording, Recording):
             recording = stack.enter_context(open_recording(recording, progress=progress))
-        if out.exists() and recording.path.exists() and out.samefile(recording.path):
+        if is_part_of(out, recording.path):
             raise InputError(f"{out} is the recording itself: choose another name for the tensors.")
         for path in filter(None, (out, notes)):
             check_output(path, overwrite)

@@ -14,10 +14,10 @@ from evstudio.analysis.characterization.table import MEASURES, characterize
 from evstudio.analysis.characterization.trials import Scope, Trial, trials_of
 from evstudio.app.commands.characterize_report import Figures, print_result
 from evstudio.app.options import Json, Overwrite, Start, Stop, spread_parameters
+from evstudio.app.outputs import check_result
 from evstudio.app.terminal import print_json, progress_bar, warn
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
-from evstudio.recordings.safe_files import check_output
 
 Paths = list[Path] | None
 Files = Annotated[Paths, typer.Argument(metavar="FILES_OR_FOLDERS", help="The takes.")]
@@ -64,8 +64,6 @@ def command_for(name: str) -> Callable[..., None]:
 
         if report:
             check_report(report, overwrite)
-        if mask:
-            check_output(mask, overwrite)
         if session and (start, stop) != (None, None):
             raise InputError("A session keeps no --start or --stop. Use --from-s and --to-s.")
         given = [*trials_of(files or ()), *trials_of(moving or (), scene="moving")]
@@ -76,6 +74,8 @@ def command_for(name: str) -> Callable[..., None]:
             trials = _joined(kept.trials(name), given)
             scope = kept.panel(name).scope.changed(**_stated(scope))
             settings = kept.settings(name).changed(**_stated(settings))
+        if mask:
+            check_result(mask, overwrite, *(trial.path for trial in trials))
         with progress_bar(MEASURES[name].title) as progress:
             result = characterize(name, trials, settings, scope, progress)
             if kept:

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from evstudio.analysis.characterization.table import MEASURES
 from evstudio.app import attended
 from evstudio.app.options import Json
 from evstudio.app.terminal import print_json, print_rows, progress_bar
@@ -28,14 +27,14 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Record what the measures need. Running it again goes on where it stopped."""
-    from evstudio.devices.experiments import experiments_for, protocol_for
+    from evstudio.devices.experiments import experiments_for, protocol_for, recordable
     from evstudio.devices.protocols.overrides import plan_for
     from evstudio.devices.whole_session import record_session
 
     reference = attended.reference_of(home, zero)
     plans = (
         plan_for(protocol_for(name, repeats, session / name), seed, rig)
-        for name in experiments_for(measure or MEASURES)
+        for name in experiments_for(measure or recordable())
     )
     on_screen = not virtual and attended.wants_screen(camera, plans)
     with progress_bar(session.name) as progress:

@@ -15,8 +15,7 @@ from evstudio.app.model_commands import (
     warn_of,
 )
 from evstudio.app.options import Json
-from evstudio.app.terminal import opened, print_json, progress_bar
-from evstudio.app.text_table import print_columns
+from evstudio.app.terminal import opened, print_columns, print_json, progress_bar
 from evstudio.jobs.mistakes import blame
 
 

@@ -7,7 +7,7 @@ import typer
 
 from evstudio.app.health import all_checks
 from evstudio.app.options import Json
-from evstudio.app.terminal import print_json
+from evstudio.app.terminal import print_columns, print_json
 from evstudio.devices.checks import UDEV_RULES
 
 
@@ -25,8 +25,9 @@ def command(
     if json:
         print_json({"ok": all(check.ok for check in checks), "checks": list(map(asdict, checks))})
         return
-    width = max(len(check.name) for check in checks)
+    rows = []
     for check in checks:
-        print(f"{'ok' if check.ok else 'PROBLEM':<7}  {check.name:<{width}}  {check.detail}")
+        rows.append(("ok" if check.ok else "PROBLEM", check.name, check.detail))
         if check.fix:
-            print(f"{'':<{width + 9}}  {check.fix}")
+            rows.append(("", "", check.fix))
+    print_columns(rows, names=3)

@@ -14,10 +14,8 @@ from evstudio.app.model_commands import (
     warn_of,
 )
 from evstudio.app.options import Json, Overwrite
-from evstudio.app.terminal import print_json, progress_bar, warn
-from evstudio.app.text_table import print_columns
-from evstudio.jobs.errors import InputError
-from evstudio.recordings.safe_files import check_output
+from evstudio.app.outputs import check_plot
+from evstudio.app.terminal import print_columns, print_json, progress_bar, warn
 
 Latency = Annotated[
     bool, typer.Option("--latency", help="Also score on only the start of each recording.")
@@ -37,15 +35,13 @@ def command(
     json: Json = False,
 ) -> None:
     """Score a model on a dataset's test folder, or without one, on all that it has not seen."""
-    from evstudio.analysis.characterization.figure_files import SUFFIXES, save_figure
+    from evstudio.analysis.characterization.figure_files import save_figure
     from evstudio.analysis.classification import evaluate, load_model, read_test
     from evstudio.analysis.classification.evaluation import as_text
     from evstudio.analysis.classification.latency import accuracy_by_latency
 
     if plot:
-        check_output(plot, overwrite)
-        if plot.suffix.lower() not in SUFFIXES:
-            raise InputError(f"--plot must end in one of {', '.join(SUFFIXES)}.")
+        check_plot(plot, overwrite, dataset, model)
     trained = load_model(model)
     with progress_bar("Scoring") as progress:
         examples, notes = read_test(dataset, trained, progress.part(0, 0.2))

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from evstudio.app.options import Json
-from evstudio.app.terminal import opened, print_json, print_rows, progress_bar, warn
-from evstudio.app.text_table import print_columns
+from evstudio.app.terminal import opened, print_columns, print_json, print_rows, progress_bar, warn
 
 
 def command(

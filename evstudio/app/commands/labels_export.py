@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from evstudio.analysis.exchange.table import EventsOnly, LabelExport
+from evstudio.app.label_commands import span_in
 from evstudio.app.options import Overwrite, Start, Stop, spread_parameters
 from evstudio.app.terminal import opened, progress_bar, warn
 from evstudio.jobs.errors import InputError
@@ -37,6 +38,7 @@ def command(
             exported = export_dataset(source, out, settings, display, overwrite, progress)
     else:
         with opened(source) as recording, progress_bar("Exporting") as progress:
+            span_in(recording, start, stop)
             labels = read_labels(recording)
             exported = export_labels(
                 recording, labels, out, settings, start, stop, display, overwrite, progress

@@ -5,12 +5,18 @@ from typing import Annotated
 
 import typer
 
-from evstudio.app.label_commands import File, named_class, save, track_facts, track_in_words
+from evstudio.app.label_commands import (
+    File,
+    named_class,
+    save,
+    span_in,
+    track_facts,
+    track_in_words,
+)
 from evstudio.app.model_commands import load_object_model, warn_if_simulated
 from evstudio.app.options import Json, Start, Stop
 from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
 from evstudio.jobs.errors import InputError
-from evstudio.recordings.streams import check_range
 
 
 def command(
@@ -37,12 +43,12 @@ def command(
     from evstudio.analysis.classification.objects import propose_objects
     from evstudio.recordings.label_file import LabelFile
 
-    check_range(start, stop)
     trained = load_object_model(model) if model else None
     if model and trained and class_name and class_name not in trained.classes:
         known = ", ".join(trained.classes)
         raise InputError(f'{model.name} has no class "{class_name}". It has: {known}.')
     with opened(path) as recording, progress_bar("Proposing") as progress:
+        span_in(recording, start, stop)
         file = LabelFile(recording)
         before = file.read()
         if trained:

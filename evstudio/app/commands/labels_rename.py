@@ -10,7 +10,7 @@ from evstudio.jobs.errors import InputError
 
 def command(
     path: File,
-    old: Annotated[str, typer.Argument(help="One of its classes.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="One of its classes.")],
     new: Annotated[str, typer.Argument(parser=named_class, metavar="NEW", help="The new name.")],
 ) -> None:
     """Rename a class in a recording's labels. The name of another class joins the two."""

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from evstudio.app.options import Json, Overwrite
-from evstudio.app.terminal import print_json, progress_bar, warn
-from evstudio.app.text_table import print_columns
+from evstudio.app.terminal import print_columns, print_json, progress_bar, warn
 from evstudio.recordings.safe_files import check_output
 
 

@@ -9,11 +9,10 @@ import typer
 from evstudio.analysis.asynchronous.layers import EngineName
 from evstudio.app.model_commands import ModelFile, recordings_at, warn_if_simulated, warn_of
 from evstudio.app.options import Json, Overwrite
+from evstudio.app.outputs import check_result
 from evstudio.app.terminal import opened, print_json, print_rows, progress_bar
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import blame
-from evstudio.recordings.dataset import is_part_of
-from evstudio.recordings.safe_files import check_output
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.model import BoxModel, EventModel, RecordingModel
@@ -41,9 +40,7 @@ def command(
     """Classify each event of a recording (0 is background) or whole recordings, or find boxes."""
     from evstudio.analysis.classification import BoxModel, EventModel, RecordingModel, load_model
 
-    if is_part_of(out, path) or (out.exists() and out.samefile(model)):
-        raise InputError(f"{out} is an input: choose another name for the classes.")
-    check_output(out, overwrite)
+    check_result(out, overwrite, path, model)
     trained = load_model(model)
     if isinstance(trained, BoxModel):
         counts, simulated = _each_box(trained, path, out, overwrite, engine or "async")
@@ -52,10 +49,8 @@ def command(
         raise InputError(f"--engine is for detectors, and {model.name} gives classes, not boxes.")
     elif isinstance(trained, EventModel):
         counts, simulated = _each_event(trained, path, out, overwrite)
-        unit, names = (
-            "events",
-            [f"{n}, {c}" for n, c in enumerate(("background", *trained.classes))],
-        )
+        unit = "events"
+        names = [f"{n}, {name}" for n, name in enumerate(("background", *trained.classes))]
     else:
         assert isinstance(trained, RecordingModel)
         counts, simulated = _each_recording(trained, path, out, overwrite)

@@ -10,7 +10,7 @@ import typer
 
 from evstudio.app import attended
 from evstudio.app.options import Json
-from evstudio.app.terminal import print_json, print_rows, print_table, progress_bar, warn
+from evstudio.app.terminal import print_columns, print_json, print_rows, progress_bar, warn
 from evstudio.devices.protocols.outcome import Outcome, Repeatability
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
@@ -147,6 +147,6 @@ def _print_repeatability(rows: list[Repeatability]) -> None:
         )
         for row in rows[:_MOST_LISTED]
     ]
-    print_table(table, (False, *[True] * 5))
+    print_columns(table, names=1)
     if len(rows) > _MOST_LISTED:
         print(f"{len(rows) - _MOST_LISTED:,} more conditions are in repeatability.csv.")

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from evstudio.app.attended import Home, Zero, reference_of
 from evstudio.app.options import Json
-from evstudio.app.terminal import print_json, print_rows, warn
+from evstudio.app.terminal import print_columns, print_json, print_rows, warn
 from evstudio.devices.rigs.ports import find_ports
 from evstudio.devices.rigs.profile import Axis
 from evstudio.devices.rigs.profiles import own_folder, profile_names, profile_path, read_profile
@@ -27,8 +28,6 @@ Port = Annotated[
 Profile = Annotated[
     str, typer.Option("--rig", metavar="PROFILE", help="The rig's profile: a name or a TOML file.")
 ]
-Home = Annotated[bool, typer.Option("--home", help="Home the rig first.")]
-Zero = Annotated[bool, typer.Option("--zero", help="Where the rig stands now is its zero.")]
 
 _NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 _ENDINGS = [
@@ -145,10 +144,8 @@ def settings(
     if as_json:
         print_json({"settings": [asdict(setting) for setting in found]})
     else:
-        values = [f"{setting.value:.10g} {setting.unit}" for setting in found]
-        width = max(map(len, values))
-        rows = zip(found, values, strict=True)
-        print_rows({setting.key: f"{shown:<{width}}  {setting.about}" for setting, shown in rows})
+        rows = [(each.key, f"{each.value:.10g} {each.unit}", each.about) for each in found]
+        print_columns(rows, names=3)
 
 
 @command.command()
@@ -166,8 +163,7 @@ def send(
 
     Their moves are not checked against the profile, and need --home or --zero.
     """
-    if home and zero:
-        raise InputError("Give either --home or --zero, not both.")
+    reference_of(home, zero)  # Refuses both.
     exchange: list[str] = []
     with _connected(port, profile) as rig:
         _refer(rig, home, zero)

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from evstudio.app.options import Json, Overwrite
-from evstudio.app.terminal import print_json
-from evstudio.app.text_table import print_columns
+from evstudio.app.terminal import print_columns, print_json
 
 _HELP = "A run's id, or the end of it."
 _SHORT_ID = 6

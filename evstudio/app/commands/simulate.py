@@ -8,7 +8,7 @@ import typer
 
 from evstudio.app.model_commands import warn_of
 from evstudio.app.options import Json, Scheduler, spread_parameters
-from evstudio.app.terminal import print_json, print_table, progress_bar
+from evstudio.app.terminal import print_columns, print_json, progress_bar
 from evstudio.jobs.errors import InputError
 from evstudio.simulation.pixel_model import PixelModel
 from evstudio.simulation.plan import Simulation
@@ -98,4 +98,4 @@ def _compose(source: str, out: Path, plan: Composition, scheduler: str | None, j
 def _print_rates(found: Match) -> None:
     named = {"Target": found.wanted, "Simulated before": found.before, "Simulated now": found.after}
     rows = [(name, f"{rates.on_hz:.3g}", f"{rates.off_hz:.3g}") for name, rates in named.items()]
-    print_table([("Events per pixel and second", "ON", "OFF"), *rows], [False, True, True])
+    print_columns([("Events per pixel and second", "ON", "OFF"), *rows], names=1)

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evstudio.analysis.classification.holdout import Holdout
-from evstudio.app.model_commands import Dataset, print_scores, warn_of
+from evstudio.app.model_commands import Dataset, print_scores, save_trained, warn_of, warn_of_idle
 from evstudio.app.options import Json, Overwrite, SetFields, assignments, spread_parameters
+from evstudio.app.outputs import check_result
 from evstudio.app.terminal import print_json, print_rows, progress_bar, warn
-from evstudio.jobs.errors import InputError
-from evstudio.recordings.dataset import is_part_of
-from evstudio.recordings.safe_files import check_output
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.cross_validation import CrossValidation
@@ -46,11 +44,7 @@ def command(
 
     fields = assignments(changes)
     chosen = with_fields(read_recipe(recipe), fields) if recipe is not None else None
-    check_output(out, overwrite)
-    if is_part_of(out, dataset):
-        raise InputError(f"{out} is part of the dataset: choose another name for the model.")
-    if recipe and out.exists() and out.resolve() == Path(recipe).resolve():
-        raise InputError(f"{out} is the recipe: choose another name for the model.")
+    check_result(out, overwrite, dataset, *([Path(recipe)] if recipe else []))
 
     with progress_bar("Reading the dataset") as progress:
         task = METHODS[chosen.METHOD].task if chosen else None
@@ -60,15 +54,9 @@ def command(
         training, last = Training(progress, note=warn), (folds or 0) / ((folds or 0) + 1)
         checked = folds and cross_validate(split.train, chosen, folds, training.part(0, last))
         record, model = run(split, chosen, training.part(last, 1), Path(recipe or "").stem)
-    try:
-        model.save(out, overwrite)
-    except OSError:
-        if not record.not_kept:
-            warn(f"The model is still among the runs: {record.model_path}")
-        raise
+    save_trained(model, record, out, overwrite)
     warn_of(split.notes)
-    if idle := sorted(chosen.unused() & fields.keys()):
-        warn(f"With these settings, it does nothing to set {', '.join(idle)}.")
+    warn_of_idle(chosen, fields)
     if record.not_kept:
         warn(record.not_kept)
 

@@ -1,17 +1,17 @@
 """`evstudio watch`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from evstudio.app.model_commands import ModelFile
 from evstudio.app.options import Json
 from evstudio.app.terminal import print_json
 
 
 def command(
-    model: Annotated[Path, typer.Argument(help="A model from `evstudio train`.")],
+    model: ModelFile,
     camera: Annotated[
         str, typer.Option(metavar="SPEC", help="Such as a serial number, virtual or replay:FILE.")
     ],

@@ -91,7 +91,7 @@ def test_bad_input_is_refused_and_writes_nothing(run, tmp_path):
         assert message in run(*arguments, "--out", out, fails=True).stderr
     assert not out.exists()
     refusal = run("train", tmp_path, "--out", path, "--overwrite", fails=True)
-    assert "part of the dataset" in refusal.stderr
+    assert "one of the inputs" in refusal.stderr
 
 
 @pytest.mark.parametrize("name", presets())

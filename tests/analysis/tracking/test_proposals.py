@@ -187,6 +187,9 @@ def test_the_commands_propose_and_settle(opened, run):
     result = json.loads(run("labels", "propose", recording.path, "--json").stdout)
     assert [(row["id"], row["class"]) for row in result["proposals"]] == [(2, "plum"), (3, "plum")]
     assert "no proposal 1" in run("labels", "reject", recording.path, 2, 1, fails=True).stderr
+    assert (
+        "lies outside" in run("labels", "propose", recording.path, "--stop", 9, fails=True).stderr
+    )
     run("labels", "accept", recording.path, 3)
     run("labels", "reject", recording.path, "--all")
     labels = file.read()
