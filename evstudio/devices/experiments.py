@@ -1,16 +1,16 @@
 """The experiments that feed the measures. A new one is a protocol preset, and a line here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from evstudio.analysis.characterization.session import Session
-from evstudio.analysis.characterization.table import measure_named
+from evstudio.analysis.characterization.table import MEASURES, measure_named
+from evstudio.devices.protocols.plan import Plan
 from evstudio.devices.protocols.planning import make_plan
 from evstudio.devices.protocols.protocol import Protocol
 from evstudio.devices.protocols.protocol_file import read_protocol
-from evstudio.devices.protocols.run_folder import RunFolder
-from evstudio.devices.protocols.run_terms import Terms
+from evstudio.devices.protocols.run import Run
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.mistakes import suggestion
 
@@ -22,6 +22,13 @@ class Experiment:
     title: str
     set_up: str
     measures: tuple[str, ...]
+
+    @property
+    def request(self) -> str:
+        return f"{self.title}. {self.set_up}"
+
+    def feeds(self, measures: Iterable[str]) -> list[str]:
+        return [measure for measure in measures if measure in self.measures]
 
 
 _EVEN = (
@@ -88,11 +95,18 @@ EXPERIMENTS = {
 """By the name of the preset, in an order that changes the bench seldom."""
 
 
+def recordable() -> list[str]:
+    """The measures that an experiment feeds. Any other measures takes that exist already."""
+    return [name for name in MEASURES if any(name in e.measures for e in EXPERIMENTS.values())]
+
+
 def experiments_for(measures: Iterable[str]) -> list[str]:
-    wanted = set(measures)
+    wanted = list(measures)
     for measure in wanted:
-        measure_named(measure)
-    return [name for name, each in EXPERIMENTS.items() if wanted.intersection(each.measures)]
+        needs = measure_named(measure).needs
+        if measure not in recordable():
+            raise InputError(f"No experiment records {measure}. It needs this: {needs}")
+    return [name for name, each in EXPERIMENTS.items() if each.feeds(wanted)]
 
 
 def protocol_for(name: str, repeats: int | None = None, folder: Path | None = None) -> Protocol:
@@ -101,9 +115,19 @@ def protocol_for(name: str, repeats: int | None = None, folder: Path | None = No
         raise InputError(f"There is no experiment called {name}. {suggestion(name, EXPERIMENTS)}")
     if repeats is not None and repeats < 1:
         raise InputError(f"An experiment needs at least one repeat, not {repeats}.")
-    begun = folder and Terms.of_folder(RunFolder(folder))
-    protocol = begun.protocol if begun else read_protocol(name)
+    protocol = (Run.protocol_of(folder) if folder else None) or read_protocol(name)
     return protocol if repeats is None else protocol.changed(repeats=repeats)
+
+
+def run_for(
+    session: Session,
+    name: str,
+    repeats: int | None = None,
+    planner: Callable[[Protocol], Plan] = make_plan,
+) -> Run:
+    """An experiment as it stands in the session. With no takes `remaining`, it needs no set-up."""
+    folder = session.folder / name
+    return Run(planner(protocol_for(name, repeats, folder)), folder)
 
 
 def summary(names: Iterable[str], repeats: int | None = None) -> str:
@@ -122,7 +146,6 @@ def enrol(
     """The protocol and its folder, which is added to those of `measures` that it feeds."""
     folder = session.folder / name
     protocol = protocol_for(name, repeats, folder)
-    for measure in measures:
-        if measure in EXPERIMENTS[name].measures:
-            session.add(measure, [folder])
+    for measure in EXPERIMENTS[name].feeds(measures):
+        session.add(measure, [folder])
     return protocol, folder

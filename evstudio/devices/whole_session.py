@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from evstudio.analysis.characterization.session import Session
-from evstudio.analysis.characterization.table import MEASURES
 from evstudio.devices.capture import Capture
-from evstudio.devices.experiments import EXPERIMENTS, enrol, experiments_for, protocol_for
+from evstudio.devices.experiments import EXPERIMENTS, enrol, experiments_for, recordable, run_for
 from evstudio.devices.protocols.live_lab import LiveLab
 from evstudio.devices.protocols.overrides import plan_for
-from evstudio.devices.protocols.run import Reference, Run
+from evstudio.devices.protocols.run import Reference
 from evstudio.devices.protocols.terminal_attendant import Show, TerminalAttendant
 from evstudio.devices.protocols.virtual_lab import VirtualLab
 from evstudio.devices.protocols.whole_run import (
@@ -45,17 +45,14 @@ def record_session(
     experiment that was begun keeps its own.
     """
     session = Session(folder)
-    wanted = [measures] if isinstance(measures, str) else list(measures or MEASURES)
-    folders = {name: session.folder / name for name in experiments_for(wanted)}
-    runs = {
-        name: Run(plan_for(protocol_for(name, repeats, out), seed, rig), out)
-        for name, out in folders.items()
-    }
+    wanted = [measures] if isinstance(measures, str) else list(measures or recordable())
+    planner = partial(plan_for, seed=seed, rig=rig)
+    runs = {name: run_for(session, name, repeats, planner) for name in experiments_for(wanted)}
     for run in runs.values():
         check_choice(run.plan, virtual, camera, port, reference)
         run.tidy()  # Before the port is opened, which would reset the rig of another run.
     ports = {name: port if run.plan.needs_rig else None for name, run in runs.items()}
-    left = [name for name, run in runs.items() if has_work(run, virtual, camera, ports[name])]
+    left = [name for name, run in runs.items() if has_work(run, virtual, camera, port)]
     attendant = TerminalAttendant(show, progress, ask)
     if camera and left:
         attendant.check("set the bench up")
@@ -69,7 +66,7 @@ def record_session(
         capture = bench.enter_context(Capture(camera, loop=True)) if camera and left else None
         connected = None
         for name in left:
-            run, experiment, count = runs[name], EXPERIMENTS[name], len(runs[name].remaining) + 1
+            run, count = runs[name], len(runs[name].remaining) + 1
             share = progress.part(done / total, (done + count) / total)
             done += count
             enrol(session, name, wanted)
@@ -78,7 +75,7 @@ def record_session(
                     run.run(simulated, share)
                 continue
             if run.remaining:
-                attendant.ask(f"{experiment.title}. {experiment.set_up}")
+                attendant.ask(EXPERIMENTS[name].request)
             referencing = None
             if port and ports[name] and not connected:
                 connected = bench.enter_context(open_rig(port, run.plan.profile))

@@ -16,12 +16,10 @@ from evstudio.jobs.mistakes import blame, suggestion
 from evstudio.recordings.toml_files import read_toml, write_toml
 
 VERSION = 1
-PRESETS = (
-    *("quick-sweep", "two-classes", "colour-transitions", "classes", "n-mnist"),
-    *("noise", "background", "flat-field", "dark-frames", "colour-chart", "snr", "bias-advice"),
-    *("s-curve", "latency", "red-edge", "roc"),
-    *("uniformity", "temporal-noise", "achromatic", "chromatic"),
-)
+_FOLDER = resources.FOLDER / "protocols"
+_FIRST = ("quick-sweep", "two-classes", "colour-transitions", "classes", "n-mnist")
+"""Those that record datasets. The rest are characterization's experiments."""
+PRESETS = tuple(dict.fromkeys((*_FIRST, *sorted(path.stem for path in _FOLDER.glob("*.toml")))))
 
 Table = dict[str, Any]
 
@@ -33,7 +31,7 @@ def preset_names() -> list[str]:
 def protocol_path(path_or_preset: str | Path) -> Path:
     """A string that names a preset is that preset, even where a file has that name."""
     if path_or_preset in PRESETS:
-        return resources.FOLDER / "protocols" / f"{path_or_preset}.toml"
+        return _FOLDER / f"{path_or_preset}.toml"
     path = Path(path_or_preset)
     if not path.is_file():
         hint = "" if path.suffix else f" {suggestion(path.name, PRESETS)}"

@@ -5,8 +5,14 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QWidget
 
 from evstudio.analysis.characterization.table import MEASURES
-from evstudio.devices.experiments import EXPERIMENTS, enrol, experiments_for, protocol_for, summary
-from evstudio.devices.protocols.run import Run
+from evstudio.devices.experiments import (
+    EXPERIMENTS,
+    enrol,
+    experiments_for,
+    recordable,
+    run_for,
+    summary,
+)
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.parameters import Parameters
 from evstudio.widgets.characterize.study import Study
@@ -62,10 +68,11 @@ class Guide:
 
     def choose(self, parent: QWidget) -> bool:
         """Asks what to record. `begin` then starts it."""
-        table = Table(("Measurement", "Needs"), rows=len(MEASURES) + 1)
+        offered = {name: MEASURES[name] for name in recordable()}
+        table = Table(("Measurement", "Needs"), rows=len(offered) + 1)
         table.setMinimumWidth(660)
-        items = table.fill((measure.title, measure.needs) for measure in MEASURES.values())
-        for name, item in zip(MEASURES, items, strict=True):
+        items = table.fill((measure.title, measure.needs) for measure in offered.values())
+        for name, item in zip(offered, items, strict=True):
             chosen = name in (self._measures or [self._study.measure.get()])
             item.setCheckState(0, Qt.CheckState.Checked if chosen else Qt.CheckState.Unchecked)
         table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
@@ -77,7 +84,7 @@ class Guide:
 
         def ticked() -> list[str]:
             checked = (item.checkState(0) == Qt.CheckState.Checked for item in items)
-            return [name for name, on in zip(MEASURES, checked, strict=True) if on]
+            return [name for name, on in zip(offered, checked, strict=True) if on]
 
         def tick_all() -> None:
             state = every.checkState()
@@ -118,23 +125,14 @@ class Guide:
             message = " ".join(["The measurements are recorded.", *self._remarks])
             self._bench.notice.set(Notice(message, "warning" if self._remarks else "info", report))
             return
-        experiment = EXPERIMENTS[self._waiting[0]]
-        self.step.set(f"Set up: {experiment.set_up}")
-        if self._runner.virtual.get() or self._is_done(self._waiting[0]):
-            self._run()
-        else:
+        session, runner, name = self._study.session.get(), self._runner, self._waiting[0]
+        self.step.set(f"Set up: {EXPERIMENTS[name].set_up}")
+        on_bench, repeats = not runner.virtual.get(), self._effort.get().repeats
+        if session and on_bench and run_for(session, name, repeats, runner.planner).remaining:
             ready = "Ready", self._run
-            self._bench.notice.set(
-                Notice(f"{experiment.title}. {experiment.set_up}", "warning", ready)
-            )
-
-    def _is_done(self, name: str) -> bool:
-        """Then it needs no set-up. It is still run, which refuses takes of another kind of lab."""
-        session = self._study.session.get()
-        if not (session and (folder := session.folder / name).exists()):
-            return False
-        protocol = protocol_for(name, self._effort.get().repeats, folder)
-        return not Run(self._runner.planner(protocol), folder).remaining
+            self._bench.notice.set(Notice(EXPERIMENTS[name].request, "warning", ready))
+        else:
+            self._run()  # Also one that is done: its run refuses takes of another kind of lab.
 
     def _run(self) -> None:
         session, runner = self._study.session.get(), self._runner
@@ -147,7 +145,7 @@ class Guide:
         self.step.set(
             f"Recording: {EXPERIMENTS[name].title}. Still to come: {len(self._waiting) - 1}."
         )
-        fed = [each for each in self._measures if each in EXPERIMENTS[name].measures]
+        fed = EXPERIMENTS[name].feeds(self._measures)
         if self._study.measure.get() not in fed:
             self._study.measure.set(fed[0])
         self._study.edited.emit()

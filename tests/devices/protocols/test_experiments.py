@@ -5,9 +5,17 @@ import math
 import numpy as np
 import pytest
 
-from evstudio.analysis.characterization.table import MEASURES
-from evstudio.devices import record_session, whole_session
-from evstudio.devices.experiments import EXPERIMENTS, experiments_for, protocol_for, summary
+from evstudio.analysis.characterization.session import Session
+from evstudio.analysis.characterization.table import MEASURES, Measure
+from evstudio.devices import experiments, record_session, whole_session
+from evstudio.devices.experiments import (
+    EXPERIMENTS,
+    experiments_for,
+    protocol_for,
+    recordable,
+    run_for,
+    summary,
+)
 from evstudio.devices.protocols.planning import make_plan
 from evstudio.devices.protocols.protocol import INKS, Display, Stimulus
 from evstudio.devices.protocols.protocol_file import read_protocol
@@ -41,8 +49,10 @@ def taken(tmp_path, stimulus, **camera):
         return make(lab, plan.takes[0], tmp_path / f"{stimulus['name']}.aedat4")
 
 
-def test_every_measure_has_an_experiment_that_states_its_conditions():
-    for name, measure in MEASURES.items():
+def test_a_measures_experiments_state_its_conditions():
+    assert len(recordable()) >= 14
+    for name in recordable():
+        measure = MEASURES[name]
         plans = [make_plan(protocol_for(each)) for each in experiments_for([name])]
         stated = {factor for plan in plans for take in plan.takes for factor in take.factors}
         assert plans
@@ -51,6 +61,14 @@ def test_every_measure_has_an_experiment_that_states_its_conditions():
         plan = make_plan(protocol_for(name))
         assert plan.needs_rig == (plan.protocol.motion.kind != "still")
     assert summary(["red-edge"], repeats=1).startswith("1 take, about 5 s")
+
+
+def test_a_measure_with_no_experiment_is_not_offered_for_recording(tmp_path, monkeypatch):
+    monkeypatch.setitem(MEASURES, "glare", Measure("Glare", "A lamp in view.", "noise"))
+    assert "glare" not in recordable()
+    assert experiments_for(recordable()) == list(EXPERIMENTS)
+    with pytest.raises(InputError, match=r"No experiment records glare.*A lamp in view"):
+        record_session(tmp_path, ["glare"], virtual=True)
 
 
 def test_the_stated_greys_and_added_colours_are_those_of_the_pictures():
@@ -159,11 +177,13 @@ def test_a_session_goes_on_where_it_stopped_and_then_measures(tmp_path):
     with pytest.raises(Cancelled):
         record_session(tmp_path, ["layout"], True, 2, seed=3, progress=Progress(stop_at_the_second))
     first = stamps()
+    assert len(run_for(Session(tmp_path), "red-edge").remaining) == 1
     session = record_session(tmp_path, ["layout"], virtual=True)
     both = stamps()
     assert (len(first), len(both)) == (1, 2)
     assert first.items() < both.items()
     assert session.measures == ["layout"]
+    assert [len(run_for(session, "red-edge", n).remaining) for n in (None, 5)] == [0, 3]
     assert session.result("layout").values["layout"] == VIRTUAL_DAVIS346.colour
     assert len(record_session(tmp_path, ["layout"], virtual=True).trials("layout")) == 2
     assert stamps() == both
@@ -176,7 +196,7 @@ def test_a_bench_is_set_up_for_each_experiment_and_its_rig_is_opened_once(tmp_pa
         return protocol.changed(motion=motion, settle_s=0, stimuli=protocol.stimuli[:1])
 
     opened, asked, open_rig = [], [], whole_session.open_rig
-    monkeypatch.setattr(whole_session, "protocol_for", brief)
+    monkeypatch.setattr(experiments, "protocol_for", brief)
     monkeypatch.setattr(whole_session, "open_rig", lambda *a: opened.append(a) or open_rig(*a))
     measures, bench = ["achromatic", "layout", "noise"], {"camera": "virtual", "port": "virtual"}
     with pytest.raises(InputError, match="no terminal"):
