@@ -37,8 +37,8 @@ def reference_of(home: bool, zero: bool) -> Literal["home", "zero"] | None:
 
 
 def wants_screen(camera: str | None, plans: Iterable[Plan]) -> bool:
+    from evstudio.devices.cameras.table import is_virtual
     from evstudio.devices.protocols.terminal_attendant import needs_screen
-    from evstudio.devices.protocols.whole_run import is_virtual
 
     real = bool(camera) and not is_virtual(camera)
     return real and any(needs_screen(plan.protocol.display, plan.takes) for plan in plans)

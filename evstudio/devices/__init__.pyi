@@ -4,9 +4,9 @@ from .protocols.planning import make_plan as make_plan
 from .protocols.protocol_file import read_protocol as read_protocol
 from .protocols.protocol_file import save_protocol as save_protocol
 from .protocols.whole_run import run_protocol as run_protocol
+from .rigs.opening import open_rig as open_rig
 from .rigs.ports import find_ports as find_ports
 from .rigs.profiles import read_profile as read_profile
-from .rigs.table import open_rig as open_rig
 from .single_take import record as record
 from .takes import Take as Take
 from .watching import watch as watch

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Self, cast
 
+from evstudio.devices.cameras.table import is_virtual
 from evstudio.devices.clock_link import ClockLink
 from evstudio.devices.live import Live
 from evstudio.devices.messages import (
@@ -56,7 +57,7 @@ class Capture:
         self.info: CameraInfo | None = None
         self.live: Live | None = None
         self.clock = ClockLink()
-        self.virtual = spec.partition(":")[0] == "virtual"
+        self.virtual = is_virtual(spec)
         self.orders_sent = 0
         self._take_ordered = only_take is not None
         self._abandoned = False

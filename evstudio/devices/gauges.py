@@ -42,12 +42,17 @@ class DiskRoom:
             self._moved.wait(_DISK_POLL_S)
             self._moved.clear()
             if self._folder:
-                self.free_bytes = _free_bytes(self._folder)
+                try:
+                    self.free_bytes = free_bytes(self._folder)
+                except OSError, ValueError:
+                    self.free_bytes = None
 
 
-def _free_bytes(folder: Path) -> int | None:
+def free_bytes(folder: Path) -> int:
     """A folder that is yet to be made will be on the disk of its nearest parent."""
-    try:
-        return shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
-    except OSError, ValueError, StopIteration:
-        return None
+    return shutil.disk_usage(nearest_existing(folder)).free
+
+
+def nearest_existing(path: Path) -> Path:
+    """The path itself if nothing on its way exists, as on a drive that is gone."""
+    return next((place for place in (path, *path.absolute().parents) if place.exists()), path)

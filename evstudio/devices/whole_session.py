@@ -19,7 +19,7 @@ from evstudio.devices.protocols.whole_run import (
     has_work,
     usual_reference,
 )
-from evstudio.devices.rigs.table import open_rig
+from evstudio.devices.rigs.opening import open_rig
 from evstudio.jobs.progress import SILENT, Progress
 
 

@@ -5,6 +5,8 @@ import pytest
 
 import evstudio
 from evstudio import Events, InputError
+from evstudio.devices import cameras
+from evstudio.devices.cameras import table
 from evstudio.devices.cameras.camera import Abilities, CameraEnded
 from evstudio.devices.cameras.table import open_camera
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
@@ -73,3 +75,10 @@ def test_a_file_without_events_is_refused(tmp_path):
     Aedat4Writer(tmp_path / "a.aedat4", SMALL).close()
     with pytest.raises(InputError, match=r"a\.aedat4 holds no events"):
         open_camera(f"replay:{tmp_path / 'a.aedat4'}")
+
+
+def test_a_new_kind_of_camera_is_one_module_and_one_line(tmp_path, monkeypatch):
+    (tmp_path / "pinhole.py").write_text("def attach(spec):\n    return f'the {spec}'\n")
+    monkeypatch.setattr(cameras, "__path__", [*cameras.__path__, str(tmp_path)])
+    monkeypatch.setattr(table, "KINDS", (*table.KINDS, table.Kind("", "(hole)", "pinhole:attach")))
+    assert open_camera("hole") == "the hole"

@@ -26,7 +26,7 @@ def driver(tmp_path, monkeypatch):
     def driver(text):
         (tmp_path / "dv_processing.py").write_text(text)
         monkeypatch.syspath_prepend(tmp_path)
-        monkeypatch.setattr(discovery, "has_evk4_driver", lambda: False)
+        monkeypatch.setattr(discovery, "has_driver", lambda package: package == "dv-processing")
 
     return driver
 

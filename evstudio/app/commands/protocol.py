@@ -84,7 +84,7 @@ def _offer(progress: Progress, doubtful: list[Outcome]) -> bool:
 
 
 def _print_plan(plan: Plan, out: Path | None, as_json: bool) -> None:
-    from evstudio.devices.protocols.preflight import free_bytes
+    from evstudio.devices.gauges import free_bytes
     from evstudio.devices.protocols.run import Run
 
     takes, conditions = len(plan.takes), len({take.condition for take in plan.takes})

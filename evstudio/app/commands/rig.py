@@ -11,12 +11,12 @@ import typer
 from evstudio.app.attended import Home, Zero, reference_of
 from evstudio.app.options import Json
 from evstudio.app.terminal import print_columns, print_json, print_rows, warn
+from evstudio.devices.rigs.opening import open_rig
 from evstudio.devices.rigs.ports import find_ports
 from evstudio.devices.rigs.profile import Axis
 from evstudio.devices.rigs.profiles import own_folder, profile_names, profile_path, read_profile
 from evstudio.devices.rigs.rig import Rig, RigError
 from evstudio.devices.rigs.route import Move, Route
-from evstudio.devices.rigs.table import open_rig
 from evstudio.jobs.errors import EXPECTED, InputError, explain
 
 command = typer.Typer(help="Find, move and set up the rig that carries the camera.")

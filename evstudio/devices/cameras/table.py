@@ -1,49 +1,73 @@
-"""The kinds of camera, and the SPEC that names each."""
+"""The kinds of camera, and the SPEC that names each. A kind's code is imported when it is used."""
 
+import pkgutil
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from evstudio.devices.cameras.camera import Camera
-from evstudio.devices.cameras.network import NetworkCamera
-from evstudio.devices.cameras.replay import ReplayCamera
-from evstudio.devices.cameras.usb import open_evk4, open_inivation, open_only_camera
-from evstudio.devices.cameras.virtual import VirtualCamera
 from evstudio.jobs.errors import InputError
+
+if TYPE_CHECKING:  # Looking for cameras needs no numpy.
+    from evstudio.devices.cameras.camera import Camera
 
 
 @dataclass(frozen=True)
 class Kind:
-    """`open` gets the one group of `pattern`, and whether a source that ends should loop.
+    """`opener` gets the one group of `pattern`, and gives None if no such camera is attached.
 
-    It gives None if no such camera is attached.
+    If its source can end, it `loops`: it is also told whether to start again then. `finder` lists
+    the attached ones as `Found`, if the package `driver` is installed.
     """
 
     usage: str
     pattern: str
-    open: Callable[[str, bool], Camera | None]
+    opener: str
+    loops: bool = False
+    finder: str = ""
+    driver: str = ""
 
 
 KINDS = (
     Kind(
         "virtual or virtual:SCENE (a simulated colour DAVIS346)",
         "virtual(?::|$)(.*)",
-        lambda scene, _: VirtualCamera(scene),
+        "virtual:VirtualCamera",
     ),
-    Kind("replay:FILE (a recording, at real speed)", "replay:(.+)", ReplayCamera),
-    Kind("tcp://HOST:PORT (a DV stream)", "(tcp://.+)", lambda url, _: NetworkCamera(url)),
-    Kind("usb (the only attached camera)", "(usb)", lambda *_: open_only_camera()),
-    Kind("evk4[:SERIAL]", "(evk4(?::.+)?)", lambda spec, _: open_evk4(spec)),
-    Kind("an iniVation serial number", r"(\w+)", lambda serial, _: open_inivation(serial)),
+    Kind("replay:FILE (a recording, at real speed)", "replay:(.+)", "replay:ReplayCamera", True),
+    Kind("tcp://HOST:PORT (a DV stream)", "(tcp://.+)", "network:NetworkCamera"),
+    Kind("usb (the only attached camera)", "(usb)", "usb:open_only_camera"),
+    Kind(
+        "evk4[:SERIAL]",
+        "(evk4(?::.+)?)",
+        "usb:open_evk4",
+        finder="usb:evk4_cameras",
+        driver="neuromorphic-drivers",
+    ),
+    Kind(
+        "an iniVation serial number",
+        r"(\w+)",
+        "usb:open_inivation",
+        finder="usb:inivation_cameras",
+        driver="dv-processing",
+    ),
 )
+
+
+def load(name: str) -> Any:
+    return pkgutil.resolve_name(f"{__package__}.{name}")
+
+
+def is_virtual(spec: str | None) -> bool:
+    return (spec or "").partition(":")[0] == "virtual"
 
 
 def open_camera(spec: str, loop: bool = False) -> Camera:
     for kind in KINDS:
         if match := re.fullmatch(kind.pattern, spec, re.DOTALL):
-            if camera := kind.open(match[1], loop):
+            opener = load(kind.opener)
+            camera: Camera | None = opener(match[1], loop) if kind.loops else opener(match[1])
+            if camera:
                 return camera
-            break
     usages = ", ".join(kind.usage for kind in KINDS)
     raise InputError(
         f'There is no camera "{spec}". Use one of: {usages}. '

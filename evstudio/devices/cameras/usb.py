@@ -1,10 +1,32 @@
-"""Opening attached cameras. A driver is loaded only when one of its cameras is asked for."""
+"""Finding and opening attached cameras. A driver is loaded only when it is asked."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from evstudio.devices.cameras.camera import Camera
-from evstudio.devices.cameras.discovery import INSTALL_EVK4, evk4_cameras, has_evk4_driver
+from evstudio.devices.cameras.discovery import INSTALL_EVK4, Found, has_evk4_driver
 from evstudio.jobs.errors import InputError
+
+if TYPE_CHECKING:
+    from evstudio.devices.cameras.camera import Camera
+
+
+def inivation_cameras() -> list[Found]:
+    import dv_processing as dv
+
+    return [
+        Found(device.serialNumber, f"{device.cameraModel.name} {device.serialNumber}")
+        for device in dv.io.camera.discover()
+    ]
+
+
+def evk4_cameras() -> list[Found]:
+    import neuromorphic_drivers as nd
+
+    return [
+        Found(f"evk4:{device.serial}", f"{device.name.value} {device.serial}")
+        for device in nd.list_devices()
+        if device.name == nd.Name.PROPHESEE_EVK4 and device.serial
+    ]
 
 
 def open_inivation(serial: str) -> Camera | None:
@@ -34,8 +56,8 @@ def open_evk4(spec: str) -> Camera | None:
     return Evk4Camera(matches[0].removeprefix("evk4:")) if matches else None
 
 
-def open_only_camera() -> Camera | None:
-    return open_inivation("usb") or (open_evk4("evk4") if has_evk4_driver() else None)
+def open_only_camera(spec: str) -> Camera | None:
+    return open_inivation(spec) or (open_evk4("evk4") if has_evk4_driver() else None)
 
 
 def _check_one(specs: Sequence[str]) -> None:

@@ -1,10 +1,10 @@
 """What is checked before a run moves or writes anything."""
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from evstudio.devices.gauges import free_bytes, nearest_existing
 from evstudio.devices.protocols.lab import Lab
 from evstudio.devices.protocols.plan import Plan, PlannedTake
 from evstudio.devices.protocols.planning import within
@@ -22,10 +22,8 @@ PROTOCOL_FILE = "protocol-as-run.toml"
 
 def check_folder(folder: RunFolder, plan: Plan, terms: Terms, done: Mapping[str, Entry]) -> None:
     """Refuse to mix two runs, or to replace what is not ours. Terms bind from the first take."""
-    if not _nearest_existing(folder.path).is_dir():
-        raise InputError(
-            f"{_nearest_existing(folder.path)} is a file: give a folder for the takes."
-        )
+    if (nearest := nearest_existing(folder.path)).is_file():
+        raise InputError(f"{nearest} is a file: give a folder for the takes.")
     before = Terms.of_folder(folder)
     paths = dict.fromkeys(str(take.path) for take in plan.takes)
     if done:
@@ -74,11 +72,3 @@ def check_disk(folder: Path, needed_bytes: float) -> None:
             f"The takes need about {needed_bytes / 1e9:,.2f} GB, and {folder} has "
             f"{free / 1e9:,.2f} GB free."
         )
-
-
-def free_bytes(folder: Path) -> int:
-    return shutil.disk_usage(_nearest_existing(folder)).free
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(place for place in (path, *path.absolute().parents) if place.exists())

@@ -35,7 +35,7 @@ class Stage:
     @classmethod
     def of(cls, plan: Plan) -> Stage:
         routes = {id(take.route): take.route for take in plan.takes}.values()
-        places = {place for route in routes for place in route.points} or {plan.profile.zero}
+        places = {place for route in routes for place in route.points}
         shifts = np.array([picture_shift(place, plan.profile) for place in places])
         least, most = shifts.min(axis=0), shifts.max(axis=0)
         middle, reach = ((most + least) / 2).tolist(), ((most - least) / 2).tolist()

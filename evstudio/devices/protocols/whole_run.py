@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from evstudio.devices.cameras.table import is_virtual
 from evstudio.devices.capture import Capture
 from evstudio.devices.protocols.lab import Lab
 from evstudio.devices.protocols.live_lab import LiveLab
@@ -22,7 +23,7 @@ from evstudio.devices.protocols.terminal_attendant import (
     needs_screen,
 )
 from evstudio.devices.protocols.virtual_lab import VirtualLab
-from evstudio.devices.rigs.table import VIRTUAL, open_rig
+from evstudio.devices.rigs.opening import VIRTUAL, open_rig
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import SILENT, Progress
 
@@ -134,10 +135,6 @@ def has_work(run: Run, virtual: bool, camera: str | None, port: str | None) -> b
 
 def usual_reference(port: str | None) -> Reference | None:
     return "zero" if port == VIRTUAL else None
-
-
-def is_virtual(camera: str | None) -> bool:
-    return (camera or "").partition(":")[0] == VIRTUAL
 
 
 def _doubtful(takes: tuple[Outcome, ...]) -> list[Outcome]:

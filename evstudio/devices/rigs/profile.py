@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from evstudio.devices.rigs.table import DriverName
 from evstudio.jobs.parameters import ADVANCED, Parameters
 
 Position = tuple[float, ...]
@@ -57,7 +58,7 @@ class Axis(Parameters):
 
 class RigProfile(Parameters):
     name: str = Field(min_length=1, max_length=60, title="Name", description="For the meta files.")
-    driver: Literal["grbl", "dynamixel"] = Field(
+    driver: DriverName = Field(
         "grbl", title="Board", description="GRBL and its relatives, or Dynamixel MX-28 servos."
     )
     switches: bool = Field(

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from evstudio.devices.rigs.opening import open_rig
 from evstudio.devices.rigs.profiles import read_profile
 from evstudio.devices.rigs.rig import RigError, Stopped
 from evstudio.devices.rigs.route import Move, Rest, Route
-from evstudio.devices.rigs.table import open_rig
 from evstudio.jobs.errors import InputError
 from tests.devices.rigs.servo_bus import ServoBus, StandInServo
 

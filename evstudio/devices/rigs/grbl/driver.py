@@ -15,7 +15,9 @@ from evstudio.devices.rigs.link import Link
 from evstudio.devices.rigs.profile import Position, RigProfile
 from evstudio.devices.rigs.rig import Journey, Rig, RigError, RigState, Setting
 from evstudio.devices.rigs.route import Route
+from evstudio.devices.rigs.serial_link import SerialLink
 
+FACTORY_BAUD = 115_200
 _CLOSING_S = 30.0
 _STOCK_FIRMWARE = re.compile(r"Grbl (0\.9|1\.1)")
 
@@ -229,6 +231,10 @@ class Grbl(Rig):
         while (left_s := deadline_s - self.now()) > 1e-9:
             self._board.poll(left_s)
             self._board.check()
+
+
+def connect(port: str, profile: RigProfile) -> Grbl:
+    return Grbl(SerialLink(port, profile.baud or FACTORY_BAUD), profile)
 
 
 def _shown(position: Position) -> str:

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer
 
+from evstudio.devices.rigs.opening import open_rig
 from evstudio.devices.rigs.profile import RigProfile
 from evstudio.devices.rigs.rig import Rig, RigError, RigState, Stopped
-from evstudio.devices.rigs.table import open_rig
 from evstudio.jobs.progress import Cancelled, Progress
 from evstudio.widgets.common.bench import Bench, Notice
 from evstudio.widgets.common.jobs import Job
