@@ -1,5 +1,7 @@
 """The GRBL driver on a virtual board, over a link that can be watched and upset."""
 
+import pytest
+
 from evstudio.devices.rigs.grbl.driver import Grbl
 from evstudio.devices.rigs.profile import Axis, RigProfile
 from evstudio.devices.rigs.route import Move, Route
@@ -75,3 +77,16 @@ def at_rest(link):
     before = place(link)
     link.board.read_at(link.now() + 5)
     return place(link) == before
+
+
+def near(position):
+    return pytest.approx(position, abs=0.01)
+
+
+def running_board(version, data, seconds):
+    """A board whose banner went out before anyone listened."""
+    board = VirtualBoard(TABLE, version)
+    board.read_at(1)
+    board.write(data)
+    board.read_at(1 + seconds)
+    return board
