@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,16 +42,10 @@ def write_input(folder: Path, size: Input) -> Path:
     """A labelled recording of noise, in the first subfolder of a folder of short ones."""
     (folder / "long").mkdir(parents=True)
     rng, sensor = np.random.default_rng(0), Sensor(size.width, size.height)
-
-    def write(path: Path, seconds: int, count: int) -> None:
-        t, x, y, p = (rng.integers(0, top, count) for top in (10**6, size.width, size.height, 2))
-        t.sort()
-        with Aedat4Writer(path, sensor) as writer:
-            for second in range(seconds):
-                writer.write(Batch(Events(t + second * 10**6, x, y, p, sensor)))
-
-    write(path := folder / "long" / "long.aedat4", size.seconds, size.events_per_s)
-    write(short := folder / "short-0.aedat4", 1, 100)
+    _write_noise(
+        path := folder / "long" / "long.aedat4", sensor, size.seconds, size.events_per_s, rng
+    )
+    _write_noise(short := folder / "short-0.aedat4", sensor, 1, 100, rng)
     for number in range(1, size.files - 1):
         (folder / f"short-{number}.aedat4").write_bytes(short.read_bytes())
     tracks = tuple(_track(number + 1, size, rng) for number in range(size.tracks))
@@ -59,6 +54,25 @@ def write_input(folder: Path, size: Input) -> Path:
     labels = Labels(classes=("disc",), complete=complete, tracks=tracks, proposals=proposals)
     labels.write(Labels.beside(path))
     return path
+
+
+def write_classes(folder: Path) -> Path:
+    """A dataset of whole recordings of noise, in two class folders."""
+    rng = np.random.default_rng(0)
+    for name, number in product("ab", range(10)):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        _write_noise(folder / name / f"{number}.aedat4", Sensor(34, 34), 1, 2000, rng)
+    return folder
+
+
+def _write_noise(
+    path: Path, sensor: Sensor, seconds: int, count: int, rng: np.random.Generator
+) -> None:
+    t, x, y, p = (rng.integers(0, top, count) for top in (10**6, sensor.width, sensor.height, 2))
+    t.sort()
+    with Aedat4Writer(path, sensor) as writer:
+        for second in range(seconds):
+            writer.write(Batch(Events(t + second * 10**6, x, y, p, sensor)))
 
 
 def write_model(home: Path) -> None:

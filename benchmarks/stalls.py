@@ -24,6 +24,7 @@ from benchmarks.sitting import (
     sit_down,
     within_reach,
 )
+from benchmarks.stall_errands import run_errands
 from benchmarks.stall_inputs import INPUTS, MODEL, write_input, write_model
 from evstudio import Region
 
@@ -32,7 +33,6 @@ SHOWN = 12
 JOB_S = 0.5
 AWAITED = dict.fromkeys(("add_takes", "open_model", "predictions"), 15)
 """Seconds for the jobs whose results enable other actions."""
-QT_DIALOG = "inside Qt's file dialog, which stands in where a desktop has none"
 MENU_HOMES = {
     "&Record": "go_record",
     "R&ig": "go_record",
@@ -62,7 +62,6 @@ class Turns:
     def __init__(self) -> None:
         self.longest: dict[str, tuple[float, float]] = {}
         self.act = "start"
-        self._dialog = None
         self._last = time.perf_counter(), time.thread_time()
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
@@ -71,10 +70,8 @@ class Turns:
     def tick(self) -> None:
         (clock, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
         gaps = 1000 * (self._last[0] - clock), 1000 * (self._last[1] - cpu)
-        dialog, self._dialog = self._dialog, QApplication.activeModalWidget()
-        act = QT_DIALOG if isinstance(dialog, QFileDialog) and dialog is self._dialog else self.act
-        by_clock, by_cpu = map(max, gaps, self.longest.get(act, (0, 0)), strict=True)
-        self.longest[act] = by_clock, by_cpu
+        by_clock, by_cpu = map(max, gaps, self.longest.get(self.act, (0, 0)), strict=True)
+        self.longest[self.act] = by_clock, by_cpu
 
 
 class Tour:
@@ -84,7 +81,7 @@ class Tour:
         self._timer = QTimer(interval=80)
         self._timer.timeout.connect(lambda: QTimer.singleShot(0, self._answer))
         self._timer.start()
-        self._answered = None
+        self._answered = self._own_answer = None
 
     def run(self) -> None:
         from evstudio.app.actions import MENUS
@@ -112,20 +109,28 @@ class Tour:
             while name := self._next_of(waiting):
                 waiting.remove(name)
                 self.trigger(name)
+        run_errands(self)
         self.user.close()
 
-    def trigger(self, name: str, until: Callable[[], object] = lambda: True) -> None:
-        if self.bench.actions[name].isEnabled():
-            self.do(name, self.bench.actions[name].trigger, AWAITED.get(name, JOB_S))
+    def trigger(
+        self, name: str, until=lambda: True, wait_s=None, linger_s=0.02, answer=None
+    ) -> None:
+        """`answer` is a path for its dialog, or what to do with that."""
+        if (action := self.bench.actions[name]).isEnabled():
+            self._own_answer = answer
+            self.do(name, action.trigger, wait_s or AWAITED.get(name, JOB_S), linger_s)
             self.user.wait(until)
 
-    def do(self, name: str, act: Callable[[], object], wait_s=JOB_S, linger_s=0.02) -> None:
+    def do(
+        self, name: str, act: Callable[[], object], wait_s=JOB_S, linger_s=0.02, until=lambda: True
+    ) -> None:
         keep_to_simulations(self.user)
         idle(0.005)
         self.turns.act = name
         act()
         idle(linger_s)
         self.bench.playhead.pause()
+        self.user.wait(until)
         end = time.monotonic() + wait_s
         self.user.wait(lambda: not self.user.window.busy or time.monotonic() > end, 700)
         for job in self.bench.jobs.running:
@@ -166,6 +171,8 @@ class Tour:
         again, self._answered = dialog is self._answered, dialog
         if again:
             dialog.close()
+        elif own := self._own_answer:
+            own(dialog) if callable(own) else type_path(dialog, own)
         elif not isinstance(dialog, QFileDialog):
             confirm(dialog)
         elif dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:

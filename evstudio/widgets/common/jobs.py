@@ -93,7 +93,6 @@ class Jobs(QObject):
     def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
         self.running.remove(job)
         self.changed.emit()  # `then` may open a dialog, or start the next job.
-        job.if_given_up = lambda: None  # Its button stays for a moment longer.
         # Whoever keeps the job must not keep its result too, which may be a whole recording.
         outcome, job.outcome = job.outcome, Future()
         try:
