@@ -32,7 +32,7 @@ def create_application() -> QApplication:
     if not existing and sys.platform == "linux":
         _share_heaps()
     # The interface takes the GIL many times in a turn, and each time waits so long for a job.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(50e-6)
     application = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     application.setApplicationName("evstudio")
     application.setDesktopFileName("evstudio")  # Wayland finds the icon by it.

@@ -40,7 +40,7 @@ _NOTATIONS = {
     "corners": notation.points("Drag them on the frame", empty=None),
 }
 _FOR_SOME = {
-    "save_mask": ("noise", "background"),
+    "save_mask": tuple(name for name, measure in MEASURES.items() if measure.gives_mask),
     "apply_advice": ("advice",),
     "apply_layout": ("layout",),
 }

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from evstudio.jobs.progress import Cancelled, Progress
+from evstudio.widgets.common.priority import give_way
 
 
 class Job:
@@ -54,15 +55,19 @@ class Jobs(QObject):
         work: Callable[[Progress], Result],
         then: Callable[[Result], object],
         needs_recording: bool = True,
+        urgent: bool = False,
     ) -> Job:
         """Run `work` in a thread, and give its result to `then` unless it was cancelled.
 
-        A job that `needs_recording` is cancelled when another recording is opened.
+        A job that `needs_recording` is cancelled when another recording is opened. One that is
+        `urgent`, as a device's is, does not give way to the interface.
         """
         job = Job(title, needs_recording)
 
         def run() -> None:
             try:
+                if not urgent:
+                    give_way()
                 result = work(job.progress)
             except BaseException as error:
                 job.outcome.set_exception(error)

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from evstudio.jobs.errors import EXPECTED, explain
+from evstudio.widgets.common.priority import give_way
 
 
 class Latest(QObject):
@@ -18,7 +19,7 @@ class Latest(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="view")
+        self._thread = ThreadPoolExecutor(1, "view", give_way)
         self._running: Future[Any] | None = None
         self._waiting: Callable[[], object] | None = None
         self._wanted = True

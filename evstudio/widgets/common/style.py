@@ -36,6 +36,7 @@ ROLES = {
 }
 """Where the palette carries each colour that the style sheet names."""
 HIDDEN_AT_ONCE = 200
+PAUSE_MS = 10
 
 
 def translucent(colour: str | tuple[int, int, int], opacity: float) -> QColor:
@@ -62,12 +63,12 @@ def apply_theme(application: QApplication, theme: Theme) -> None:
 
 
 def _polish(batches: list[Sequence[QWidget]]) -> None:
-    """One batch at each turn of the event loop."""
+    """One batch at a time, with a pause for painting and input."""
     for widget in filter(isValid, batches[0]):
         if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
             widget.style().polish(widget)
     if batches[1:]:
-        QTimer.singleShot(0, partial(_polish, batches[1:]))
+        QTimer.singleShot(PAUSE_MS, partial(_polish, batches[1:]))
 
 
 def _palette(theme: Theme) -> QPalette:

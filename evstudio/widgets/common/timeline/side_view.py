@@ -1,6 +1,5 @@
 """One projection's place on the screen, and the painting of events and tracks in it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
-from evstudio.analysis.projections import Course, Floats
+from evstudio.analysis.projections import Course
 from evstudio.recordings.tracks import Keyframe, Span, Track
 from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.theme import Theme
@@ -38,25 +37,25 @@ class Curve:
 
     @cached_property
     def lines(self) -> list[QPainterPath]:
-        paths = [QPainterPath(), QPainterPath()]
-        for coordinate, since, centre, _ in self._stretches():
-            paths[coordinate].addPath(pyqtgraph.arrayToQPath(since, centre))
-        return paths
+        """Each goes on for 1 µs at its end, since Qt draws nothing for a lone point."""
+        course = self.course
+        since = np.append(course.t, course.t[-1] + 1) - course.t[0]
+        joined = np.append(~course.outside, False)
+        return [
+            pyqtgraph.arrayToQPath(since, np.append(centre, centre[-1]), joined)
+            for centre in course.centre
+        ]
 
     @cached_property
     def bands(self) -> list[QPainterPath]:
         paths = [QPainterPath(), QPainterPath()]
-        for coordinate, since, centre, reach in self._stretches():
-            outline = np.r_[since, since[::-1]], np.r_[centre - reach, (centre + reach)[::-1]]
-            paths[coordinate].addPath(pyqtgraph.arrayToQPath(*outline))
-        return paths
-
-    def _stretches(self) -> Iterator[tuple[int, Floats, Floats, Floats]]:
         for t in self.course.runs(*self.track.span):
-            t = np.append(t, t[-1] + 1) if len(t) == 1 else t  # Qt draws nothing for one point.
-            since = (t - self.track.span[0]).astype(np.float64)
-            for coordinate in (0, 1):
-                yield coordinate, since, *self.course.at(t, coordinate)
+            since = t - self.track.span[0]
+            for coordinate, path in enumerate(paths):
+                centre, reach = self.course.at(t, coordinate)
+                outline = np.r_[since, since[::-1]], np.r_[centre - reach, (centre + reach)[::-1]]
+                path.addPath(pyqtgraph.arrayToQPath(*outline))
+        return paths
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ class ProtocolSession(QObject):
                 self._job = self._rig.do(TITLE, partial(work, capture), end)
             else:
                 work = partial(work, capture, None)
-                self._job = self._bench.jobs.start(TITLE, work, end, False)
+                self._job = self._bench.jobs.start(TITLE, work, end, False, urgent=True)
         assert self._job
         self._job.if_given_up = self.abort
         self._bench.notice.set(None)

@@ -71,27 +71,34 @@ class RigSession(QObject):
             self._opened.stop()
 
     def close(self) -> None:
+        self._drop()
+        self._start("Disconnecting the rig", lambda _: self._let_go(), lambda _: None)
+
+    def shutdown(self) -> None:
+        self._drop()
+        self._let_go()
+        self._listening.close()
+
+    def _drop(self) -> None:
         self.stop()
         self._timer.stop()
         self._listening.cancel()
+        for value in (self.rig, self.limits, self.state):
+            value.set(None)
+
+    def _let_go(self) -> None:
+        """It waits for the rig to come to rest."""
         with self._turn:
             rig, self._opened = self._opened, None
             if rig:
                 rig.close()
-        self.rig.set(None)
-        self.limits.set(None)
-        self.state.set(None)
-
-    def shutdown(self) -> None:
-        self.close()
-        self._listening.close()
 
     def _start[Result](
         self, title: str, work: Callable[[Progress], Result], then: Callable[[Result], object]
     ) -> Job:
         if (notice := self._bench.notice.get()) and notice.level == "error":
             self._bench.notice.set(None)  # It would seem to be about this new try.
-        self._job = self._bench.jobs.start(title, work, then, needs_recording=False)
+        self._job = self._bench.jobs.start(title, work, then, False, urgent=True)
         self._job.if_given_up = self.stop
         self.busy.set(True)
         return self._job
