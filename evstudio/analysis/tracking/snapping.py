@@ -13,7 +13,9 @@ from evstudio.recordings.tracks import Keyframe, Maker
 TRAVEL_PX = 3.0
 LONG_TRAVEL_PX = 9.0
 """A faint edge fires few pixels, and shows only over a longer way."""
-PLAUSIBLE, CERTAIN = -1.5, 2.5
+SHORT_TRAVEL_PX = 0.3
+"""As motion starts or turns, its speed is taken for far less than it is, and a picture smears."""
+PLAUSIBLE, CERTAIN, FLAWLESS = -1.5, 2.5, 8.0
 """Levels of evidence. A click already says that an object is there, so it needs less."""
 MARGIN_PX = 1.0
 """Added to the radius, so that the circle holds the events of its edge."""
@@ -37,15 +39,21 @@ class Circle(NamedTuple):
 
 def snap(source: EventSource, t: int, x: float, y: float) -> Keyframe | None:
     """The circle whose edge surrounds (x, y) at `t`, or None if no circle is convincing."""
-    moment, around = Moment.of(source, t), []
-    for travel_px in (TRAVEL_PX, LONG_TRAVEL_PX):
-        around += [
+    moment, large_px = Moment.of(source, t), min(source.sensor.shape) / 4
+
+    def within(travel_px: float) -> list[Circle]:
+        return [
             circle
             for circle in circles_in(moment.picture(travel_px), (x, y))
             if math.hypot(circle.x - x, circle.y - y) <= circle.r + MARGIN_PX
+            if circle.r < large_px or circle.evidence > 0  # A straight edge fits a large one.
         ]
-        if any(circle.evidence >= CERTAIN for circle in around):
-            break
+
+    around = within(SHORT_TRAVEL_PX)
+    if not any(circle.evidence >= FLAWLESS for circle in around):
+        around = within(TRAVEL_PX)
+    if not any(circle.evidence >= CERTAIN for circle in around):
+        around += within(LONG_TRAVEL_PX)
     best = max(around, key=lambda circle: circle.evidence, default=None)
     if best is None or best.evidence < PLAUSIBLE:
         return None

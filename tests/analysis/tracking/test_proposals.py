@@ -84,6 +84,13 @@ def test_a_click_inside_gives_the_edge(opened, disc, motion):
         assert (found.t, found.by) == (MIDDLE, "person")
 
 
+@pytest.mark.parametrize("moving_us", [0, 30_000])
+def test_a_click_as_the_disc_sets_off_gives_its_edge(opened, moving_us):
+    disc = 100, 70, 30
+    events = passing([disc], speed_px_s=30, travel_px=60).between(MIDDLE - moving_us)
+    assert fits(snap(opened(events), MIDDLE, 95, 70), disc)
+
+
 def test_no_circle_gives_none(opened):
     recording = opened(passing([(50, 70, 15)], noise=0.5))
     assert snap(recording, MIDDLE, 150, 70) is None
