@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
-from evstudio.analysis.classification.model import BoxModel, Model
+from evstudio.analysis.classification.model import BoxModel, Model, ObjectModel
 from evstudio.analysis.filters import hot_mask, shrunk_labels
 from evstudio.analysis.filters.chain import listed_pixels
 from evstudio.analysis.filters.settings import Filters
+from evstudio.analysis.palette import Rgb
 from evstudio.analysis.pictures.display import Display
 from evstudio.analysis.pictures.modes import Mode
 from evstudio.analysis.rates import Rates, rate_overview
@@ -51,6 +52,7 @@ class Bench(QObject):
     While a large file is being indexed, `recording` is its beginning and `whole` is None.
     A model's `predictions` colour the recording, and `live_classes` name those of the camera's
     events. The objects that it has `found`, or `live_found`, are drawn in place of the labels.
+    A class has its colour by its place in `class_order`.
     """
 
     opened = Signal()
@@ -93,6 +95,8 @@ class Bench(QObject):
         self.moment = Value(0, self)
         self.labels = Value(Labels(), self)
         self.class_names: tuple[str, ...] = ()
+        self.class_order: Value[tuple[str, ...]] = Value((), self)
+        self._earlier_classes: Value[tuple[str, ...]] = Value((), self)
         self._hot_search: Job | None = None
         self._warned: list[str] = []
 
@@ -100,12 +104,13 @@ class Bench(QObject):
         follow(self._pick_theme, self.look)
         follow(self._pick_moment, self.playhead.time, self.live_time, self.live)
         follow(self._pick_labels, self.document.shown, self.live, self.filters)
-        follow(self._pick_labels, self.found, self.live_found)
+        follow(self._pick_labels, self.found, self.live_found, self.model, self._earlier_classes)
+        self.dataset.changed.connect(lambda: self._earlier_classes.set(()))
         follow(self._find_hot_pixels, self.whole, self.filters)
         follow(
             self._select,
             *(self.recording, self.live, self.region, self.filters, self.hot),
-            *(self.predictions, self.live_classes, self.document.labels),
+            *(self.predictions, self.live_classes, self.document.labels, self.class_order),
         )
 
     def on(self, action: str, slot: Callable[[], object]) -> None:
@@ -136,6 +141,13 @@ class Bench(QObject):
     def overlaid(self) -> bool:
         """Whether predictions colour the views."""
         return bool((self.live_classes if self.live.get() else self.predictions).get())
+
+    def class_number(self, name: str) -> int:
+        """The number that gives a class its colour."""
+        return (*self.class_order.get(), name).index(name) + 1
+
+    def class_colour(self, name: str) -> Rgb:
+        return self.theme.get().data.of_class(self.class_number(name))
 
     def lacks(self, mode: Mode) -> str:
         """Why the 2D pane cannot show this mode now, if it cannot."""
@@ -181,6 +193,7 @@ class Bench(QObject):
         if not same_pixels:
             self.region.set(None)
         if not same_pixels or self.document.problem.get():
+            self._earlier_classes.set(self.class_order.get())
             self._load_labels(LabelFile(recording))
         self.recording.set(recording)
         self.whole.set(None if recording.partial else recording)
@@ -243,8 +256,18 @@ class Bench(QObject):
     def _pick_labels(self) -> None:
         recorded = self.found.get() or self.document.shown.get()
         labels = self.live_found.get() if self.live.get() else recorded
+        self.class_order.set(order := self._in_known_order(labels.classes))
+        if order != labels.classes:
+            labels = labels.model_copy(update={"classes": order})
         factor = self.filters.get().downsample
         self.labels.set(shrunk_labels(labels, factor) if self.rescaled() else labels)
+
+    def _in_known_order(self, classes: tuple[str, ...]) -> tuple[str, ...]:
+        """So a class keeps its colour from take to take, and has that of its predictions."""
+        model = self.model.get()
+        known = model.classes if isinstance(model, ObjectModel) else self._earlier_classes.get()
+        order = tuple(dict.fromkeys((*known, *classes)))
+        return order if len(order) <= max(len(known), len(theme.DARK.data.classes)) else classes
 
     def _select(self) -> None:
         source = self.live.get() or self.recording.get()
@@ -273,7 +296,8 @@ class Bench(QObject):
             return None
         labels = self.document.labels.get()
         tracks = tuple(track for track in labels.tracks if not track.hidden)
-        seen = labels.model_copy(update={"tracks": tracks, "periods": ()})
+        classes = self._in_known_order(labels.classes)
+        seen = labels.model_copy(update={"classes": classes, "tracks": tracks, "periods": ()})
         return self.predictions.get() or (Classes.labelled(seen) if tracks else None)
 
 

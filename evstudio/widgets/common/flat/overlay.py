@@ -73,7 +73,7 @@ class Overlay:
         for track, (keyframe, x, y, across, down) in now:
             look = track.class_name, track.id in proposed, keyframe.occluded
             if look not in pens:
-                colour = self._colour(track)
+                colour = self._bench.class_colour(track.class_name)
                 pens[look] = colour, _pen(colour, 1 if crowded else 1.5, *look[1:])
             colour, pen = pens[look]
             painter.setPen(pen)
@@ -89,7 +89,7 @@ class Overlay:
         """Where it is absent, its nearest keyframe stands in, to be dragged."""
         painter, present, nearest = self._painter, track.at(t), track.nearest(t)
         shape = present or nearest
-        colour = self._colour(track)
+        colour = self._bench.class_colour(track.class_name)
         if self._bench.look.get().neighbours:
             self._neighbours(track, t, colour)
         self._outline(_pen(colour, 2.2, proposed, shape.occluded))
@@ -110,12 +110,6 @@ class Overlay:
             "locked": track.locked,
         }
         self._name(track, bounds, colour, ", ".join(name for name, on in states.items() if on))
-
-    def _colour(self, track: Track) -> Rgb:
-        """As in the legend, where a model's classes may come in another order than the labels'."""
-        name, shown = track.class_name, self._bench.class_names
-        own = self._bench.labels.get().class_number(name)
-        return self._theme.data.of_class(shown.index(name) + 1 if name in shown else own)
 
     def _neighbours(self, track: Track, t: int, colour: Rgb) -> None:
         near = track.around(t, t)

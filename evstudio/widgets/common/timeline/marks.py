@@ -7,7 +7,7 @@ from evstudio.recordings.meta import Meta
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.timeline.time_axis import TimeAxis
-from evstudio.widgets.common.timeline.track_marks import TrackMarks, class_colour
+from evstudio.widgets.common.timeline.track_marks import TrackMarks
 
 LANE_PX = 10
 
@@ -60,7 +60,7 @@ class Marks:
             lane = self._axis.band(span, top, LANE_PX)
             self._painter.fillRect(lane, translucent(self._theme.text, 0.16))
         if track := self._bench.document.selected_track():
-            colour = class_colour(labels, track.class_name, self._theme)
+            colour = self._bench.class_colour(track.class_name)
             marks = TrackMarks(self._painter, self._axis, colour, self._theme)
             marks.lane(track, top + LANE_PX / 2, labels.is_proposal(track.id))
 

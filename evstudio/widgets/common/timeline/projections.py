@@ -16,7 +16,7 @@ from evstudio.widgets.common.timeline.rate_plot import RatePlot
 from evstudio.widgets.common.timeline.side_view import Curve, EventImage, SideView
 from evstudio.widgets.common.timeline.strip import Commit, Drag, Layer, Strip
 from evstudio.widgets.common.timeline.time_axis import REACH_PX, TimeAxis
-from evstudio.widgets.common.timeline.track_marks import TrackMarks, class_colour, describe
+from evstudio.widgets.common.timeline.track_marks import TrackMarks, describe
 
 LEAST_VIEW_PX = 48
 BETWEEN_PX = 4
@@ -130,7 +130,7 @@ class Projections(Strip):
         views, selected = self.views(), self._document.selected.get()
         others = [track for track in labels.drawn if track.id != selected]
         chosen = labels.track(selected)
-        look = views, theme, labels.classes, len(labels.proposals)
+        look = views, theme, self._bench.class_order.get(), len(labels.proposals)
         for layer, shows, paint in (
             (self._ground, self.images, self._paint_events),
             (self._others, others, partial(self._paint_others, others)),
@@ -158,7 +158,7 @@ class Projections(Strip):
             return
         views, theme = self.views(), self._bench.theme.get()
         self._paint_curves(painter, views, track, 1.5 * self.devicePixelRatioF(), 1, 0.14)
-        colour = class_colour(self._document.shown.get(), track.class_name, theme)
+        colour = self._bench.class_colour(track.class_name)
         for view in views:
             painter.setClipRect(view.area.adjusted(-REACH_PX, 0, REACH_PX, 0))
             keyframes = track.around(view.axis.start, view.axis.stop)
@@ -175,7 +175,7 @@ class Projections(Strip):
         band_opacity: float,
     ) -> None:
         labels = self._document.shown.get()
-        colour = class_colour(labels, track.class_name, self._bench.theme.get())
+        colour = self._bench.class_colour(track.class_name)
         style = Qt.PenStyle.DashLine if labels.is_proposal(track.id) else Qt.PenStyle.SolidLine
         pen = QPen(translucent(colour, opacity), width, style)
         pen.setCosmetic(True)

@@ -14,7 +14,6 @@ from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.timeline.rate_plot import RatePlot
 from evstudio.widgets.common.timeline.strip import Commit, Drag, Layer, Strip
 from evstudio.widgets.common.timeline.time_axis import REACH_PX, TimeAxis
-from evstudio.widgets.common.timeline.track_marks import class_colour
 
 ROW_PX = 14
 
@@ -57,8 +56,8 @@ class RangeLane(Strip):
         self.setFixedHeight(2 * ROW_PX + 1)
 
     def _paint(self, painter: QPainter, axis: TimeAxis) -> None:
-        labels = self._document.shown.get()
-        shows = labels.complete, labels.periods, labels.classes, axis, self._bench.theme.get()
+        labels, order = self._document.shown.get(), self._bench.class_order.get()
+        shows = labels.complete, labels.periods, order, axis, self._bench.theme.get()
         paint = partial(self._paint_rows, labels, axis)
         painter.drawPixmap(0, 0, self._layer.of(shows, self.size(), paint))
 
@@ -73,7 +72,7 @@ class RangeLane(Strip):
                 band = axis.band(each.span, 2 + row * ROW_PX, ROW_PX - 2)
                 colour = theme.data.neutral
                 if each.period:
-                    colour = class_colour(labels, each.period.class_name, theme)
+                    colour = self._bench.class_colour(each.period.class_name)
                 painter.fillRect(band, translucent(colour, 0.3))
                 for x in (band.left(), band.right()):
                     painter.fillRect(QRectF(x - 1, band.top(), 2, band.height()), QColor(*colour))

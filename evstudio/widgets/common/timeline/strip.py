@@ -72,7 +72,7 @@ class Strip(QWidget):
         bench.opened.connect(self._abandon_drag)
         follow(
             self.update,
-            *(bench.moment, bench.theme, bench.playhead.selection),
+            *(bench.moment, bench.theme, bench.class_order, bench.playhead.selection),
             *(self._document.shown, self._document.selected),
         )
 

@@ -18,7 +18,6 @@ from evstudio.widgets.common.timeline.strip import Commit, Drag, Layer, Strip
 from evstudio.widgets.common.timeline.time_axis import REACH_PX, TimeAxis
 from evstudio.widgets.common.timeline.track_marks import (
     TrackMarks,
-    class_colour,
     describe,
     track_name,
 )
@@ -72,7 +71,7 @@ class TrackLanes(Strip):
                 painter.fillRect(area, translucent(theme.accent, 0.16))
             elif (first + lane) % 2:
                 painter.fillRect(area, translucent(theme.text, 0.03))
-            colour = class_colour(labels, track.class_name, theme)
+            colour = self._bench.class_colour(track.class_name)
             shows = track, colour, first + lane >= len(labels.tracks), axis
             paint = partial(self._paint_lane, *shows)
             painter.drawPixmap(

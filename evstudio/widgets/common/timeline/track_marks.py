@@ -20,10 +20,6 @@ _DIAMOND = QPolygonF([QPointF(-5, 0), QPointF(0, -5), QPointF(5, 0), QPointF(0, 
 _TRIANGLE = QPolygonF([QPointF(-6, 5), QPointF(0, -6.5), QPointF(6, 5)])
 
 
-def class_colour(labels: Labels, class_name: str, theme: Theme) -> Rgb:
-    return theme.data.of_class(labels.class_number(class_name))
-
-
 def track_name(track: Track) -> str:
     return " ".join([*track.class_name.split(), str(track.id)])
 
