@@ -96,7 +96,7 @@ def test_a_folder_opens_past_files_that_only_look_like_recordings(new_user, tmp_
 def test_filters_change_the_view_and_the_export_but_not_the_file(user, simulated, tmp_path):
     original, flat = simulated.read_bytes(), user.window.stage.flat
     unfiltered = flat.picture.events
-    user.click("Filters and picture")
+    user.click("Filters")
     user.click("Hot pixels")
     user.click("Background")
     user.press("G")

@@ -10,7 +10,7 @@ def test_a_mask_is_chosen_and_cleared_and_a_bad_one_leaves_the_view_alone(user, 
     image[:, ::2] = True
     PixelMask.of(image).write(tmp_path / "even.json")
     PixelMask.of(image[:9]).write(tmp_path / "other.json")
-    user.click("Filters and picture")
+    user.click("Filters")
     user.with_file(tmp_path / "even.json", lambda: user.click("Mask"))
     assert panel.mask_name.text() == "even.json"
     assert flat.picture.events == unfiltered[unfiltered.x % 2 == 1]

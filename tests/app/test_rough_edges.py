@@ -55,7 +55,7 @@ def test_the_rest_can_be_read_after_indexing_was_cancelled(new_user, tmp_path, m
 
 def test_hot_pixels_count_as_filtered_only_once_they_are_found(user, monkeypatch):
     monkeypatch.setattr(bench, "hot_mask", lambda recording, progress: until_cancelled(progress))
-    user.click("Filters and picture")
+    user.click("Filters")
     user.click("Hot pixels")
     assert not user.bench.actions["export_video"].isEnabled()
     cancel(user, "Finding hot pixels")

@@ -65,7 +65,7 @@ def test_region_and_channels_narrow_both_views(user):
     assert np.allclose(
         [region.x, region.y, region.width, region.height], [100, 60, 151, 141], atol=1
     )
-    user.click("Filters and picture")
+    user.click("Filters")
     user.click("red")
     user.settle()
     events = stage.flat.picture.events

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from evstudio.jobs.errors import InputError, explain
 from evstudio.jobs.parameters import ADVANCED
 from evstudio.widgets.common.notation import Notation
-from evstudio.widgets.common.parts import column, form_layout, framed
+from evstudio.widgets.common.parts import column, form_label, form_layout, framed
 from evstudio.widgets.common.value import Value, follow
 
 _REFUSAL = "refusal"
@@ -79,6 +79,11 @@ class Form(QWidget):
         self._advanced = framed(column(*folded(framed(self._layouts[1])), spacing=4))
         self.setLayout(column(self._layouts[0], self._advanced, spacing=4))
         self.show_only(self.editors)
+
+    def add_row(self, title: str, widget: QWidget, place: int = -1) -> None:
+        """A row that is none of the fields, in line with them."""
+        widget.setAccessibleName(title)
+        self._layouts[0].insertRow(place, form_label(title), widget)
 
     def show_only(self, names: Collection[str]) -> None:
         for layout in self._layouts:

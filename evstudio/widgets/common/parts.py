@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
 
 from evstudio.analysis.palette import Rgb
 
+LABEL_PX = 92
+
 Part = QWidget | QLayout | None
 """None stands for stretchable space."""
 
@@ -145,17 +147,21 @@ def buttons(*actions: QAction, primary: QAction | None = None) -> QBoxLayout:
     return line
 
 
-def form_layout(rows: Mapping[str, QWidget | QLayout], label_width: int = 92) -> QFormLayout:
+def form_label(name: str, width: int = LABEL_PX) -> QLabel:
+    label = text(name, "muted")
+    label.setMinimumWidth(width)
+    label.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+    return label
+
+
+def form_layout(rows: Mapping[str, QWidget | QLayout], label_width: int = LABEL_PX) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setHorizontalSpacing(12)
     layout.setVerticalSpacing(5)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, part in rows.items():
-        label = text(name, "muted")
-        label.setMinimumWidth(label_width)
-        label.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        layout.addRow(label, part)
+        layout.addRow(form_label(name, label_width), part)
     return layout
 
 
@@ -195,7 +201,15 @@ class Table(QTreeWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         if rows is not None:
-            self.setFixedHeight((rows + 1) * (self.fontMetrics().height() + 6) + 6)
+            self.setFixedHeight(self._height_of(rows))
+
+    def stretch_from(self, rows: int) -> None:
+        """Take the room there is, and make a panel scroll only for so many rows."""
+        self.setMinimumHeight(self._height_of(rows))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+
+    def _height_of(self, rows: int) -> int:
+        return (rows + 1) * (self.fontMetrics().height() + 6) + 6
 
     def fill(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
         items = [QTreeWidgetItem(list(cells)) for cells in rows]

@@ -35,8 +35,10 @@ class Workspace(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def lay_out(self, *sections: Part) -> None:
-        self.setWidget(framed(column(*sections, None, spacing=16), margins=(14, 12)))
+    def lay_out(self, *sections: Part, filling: bool = False) -> None:
+        """The free room is left below the sections, unless they are `filling` it themselves."""
+        rest = () if filling else (None,)
+        self.setWidget(framed(column(*sections, *rest, spacing=16), margins=(14, 12)))
 
     def minimumSizeHint(self) -> QSize:
         """Wide enough for its content beside a scroll bar, as it does not scroll sideways."""

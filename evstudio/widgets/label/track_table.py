@@ -15,7 +15,8 @@ class TrackTable(Table):
     """Only the rows of tracks that changed are written again, so that an edit costs one row."""
 
     def __init__(self, bench: Bench, select: Callable[[Track], None]) -> None:
-        super().__init__(("Track", "Keyframes", "State"), rows=4)
+        super().__init__(("Track", "Keyframes", "State"), rows=None)
+        self.stretch_from(rows=2)
         self._bench, self._document, self._select = bench, bench.document, select
         self._listed: list[tuple[Track, int, bool]] = []
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -24,13 +25,13 @@ class TrackTable(Table):
         self.header().resizeSection(2, 40)
         self.itemSelectionChanged.connect(self._choose)
         bench.theme.changed.connect(self._listed.clear)
-        follow(self._list, self._document.labels, bench.theme)
+        follow(self._list, self._document.labels, bench.theme, bench.class_order)
         follow(self._show_selected, self._document.selected)
 
     def _list(self) -> None:
         labels, palette = self._document.labels.get(), self._bench.theme.get().data
         rows = [
-            (track, labels.class_number(track.class_name), place >= len(labels.tracks))
+            (track, self._bench.class_number(track.class_name), place >= len(labels.tracks))
             for place, track in enumerate(labels.drawn)
         ]
         icons = {number: swatch(palette.of_class(number)) for number in {row[1] for row in rows}}

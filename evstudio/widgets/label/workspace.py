@@ -107,12 +107,14 @@ class LabelWorkspace(Workspace):
                 line("next_doubt", "accept"),
                 line("accept_all", "reject_all"),
                 Form(self.assistant.settings),
+                None,
             ),
-            "Time": column(self.times),
+            "Time": column(self.times, None),
             "Files": column(
                 hint("Labels are saved beside their recording as you work."),
                 line("export_labels", "import_labels"),
                 line("dataset", "compare_labels"),
+                None,
             ),
         }
         naming = row(self.class_name, tools("set_class", "rename_class"), spacing=2)
@@ -122,7 +124,9 @@ class LabelWorkspace(Workspace):
         top = column(
             choices, form_layout({"Class": naming}, label_width=30), self._advice, spacing=6
         )
-        self.lay_out(column(top, Tabs(pages), spacing=8))
+        whole = column(top, Tabs(pages), spacing=8)
+        whole.setStretch(1, 1)
+        self.lay_out(whole, filling=True)
 
     def _take_tool(self, name: str) -> None:
         self._in_hand, self.tool = name, self._tools[name]

@@ -34,12 +34,12 @@ class ViewWorkspace(Workspace):
             row(Button(actions["save_picture"]), Button(actions["export_video"])),
             row(Button(actions["export"]), Button(actions["export_tensors"])),
         )
-        picture = section(
-            "Picture", self._about_mode, self.mode_form, Form(bench.spacetime, ["point_size_px"])
-        )
+        flat = section("2D", self._about_mode, self.mode_form)
+        spacetime = section("3D", Form(bench.spacetime, ["point_size_px"]))
         pages = {
             "Recording": column(column(self.facts, Button(actions["reading"])), export, spacing=16),
-            "Filters and picture": column(section("Filters", self.filters), picture, spacing=16),
+            "Filters": column(self.filters),
+            "Picture": column(flat, spacetime, spacing=16),
         }
         self.lay_out(Tabs(pages))
         bench.on("reading", self._edit_reading)
