@@ -36,6 +36,8 @@ MENUS: dict[str, list[Action]] = {
     "&File": [
         Action("open", "Open a recording…", "Ctrl+O", "file-outline"),
         Action("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-open-outline"),
+        Action("next_recording", "Next recording of the folder", "PgDown"),
+        Action("previous_recording", "Previous recording of the folder", "PgUp"),
         Action("demo", "Try the demo"),
         Action("simulate", "Simulate a dataset…"),
         Action("convert_folder", "Convert a folder…"),

@@ -24,7 +24,7 @@ class ModelPanel(QWidget):
         self._bench, self._trainer = bench, trainer
         self.facts, self.found, self.live_facts = Facts(), hint(role=""), Facts()
         self._advice = hint("Train a model, or open one.")
-        self._no_camera = hint("Connect a camera in Record to run the model on it.")
+        self._no_camera = hint("Connect a camera in Record first.")
 
         def line(*names: str) -> QLayout:
             return buttons(*(bench.actions[name] for name in names))
@@ -101,6 +101,8 @@ class ModelPanel(QWidget):
 
     def _save(self) -> None:
         model, start = self._bench.model.get(), dialogs.beside_recording(self._bench, SUFFIX)
+        if folder := self._trainer.folder.get():
+            start = folder.parent / f"{folder.name}{SUFFIX}"
         path = dialogs.ask_to_save(self, "Save the model", start, {SUFFIX: "Model"})
         if model and path:
             self._bench.jobs.start(

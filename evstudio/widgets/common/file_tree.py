@@ -4,6 +4,7 @@ Qt's own file model sorts on the interface thread, which takes a second for a fe
 """
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -139,6 +140,23 @@ class _Icons(QStyledItemDelegate):
             option.icon = self._folder
         else:
             option.icon = self._labelled if Labels.find(path).exists() else self._plain
+
+
+def files_after(path: Path, root: Path, step: int) -> Iterator[Path]:
+    """The files that the tree lists below `path` with a step of 1, or above it with −1."""
+    while path != root:
+        names = list(_listing(path.parent))[::step]
+        for name in names[names.index(path.name) + 1 :] if path.name in names else names:
+            yield from _files_in(path.parent / name, step)
+        path = path.parent
+
+
+def _files_in(path: Path, step: int) -> Iterator[Path]:
+    if path.is_dir():
+        for name in list(_listing(path))[::step]:
+            yield from _files_in(path / name, step)
+    else:
+        yield path
 
 
 def _listings(folders: list[Path]) -> dict[Path, Listing]:

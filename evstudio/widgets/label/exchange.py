@@ -15,7 +15,7 @@ from evstudio.recordings.recording import Recording
 from evstudio.widgets.common import dialogs, wording
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.form import Choice, Form
-from evstudio.widgets.common.parts import column, form_layout, framed, hint
+from evstudio.widgets.common.parts import column, framed, hint
 from evstudio.widgets.common.value import Value, follow
 from evstudio.widgets.label.agreement_dialog import compare_labels
 from evstudio.widgets.label.dataset_dialog import show_dataset
@@ -40,16 +40,14 @@ class Exchange:
                 "dataset": self._show_dataset,
             }
         )
-        follow(
-            self._enable, bench.whole, bench.document.labels, bench.document.problem, bench.dataset
-        )
+        follow(self._enable, bench.whole, bench.document.problem, bench.dataset)
 
     def _enable(self) -> None:
-        bench, labels = self._bench, self._bench.document.labels.get()
+        bench = self._bench
         readable = bench.whole.get() and not bench.document.problem.get()
         bench.enable(readable, "import_labels", "compare_labels")
-        bench.enable(bench.whole.get() and (labels.tracks or labels.periods), "export_labels")
         bench.enable(bench.dataset.get(), "dataset")
+        bench.enable(bench.dataset.get() and bench.whole.get(), "export_labels")
 
     def _show_dataset(self) -> None:
         if folder := self._bench.dataset.get():
@@ -59,17 +57,20 @@ class Exchange:
     def _export(self) -> None:
         bench, settings = self._bench, Value(self._settings.get())
         recording, folder = bench.whole.get(), bench.dataset.get()
-        if recording is None:
+        if recording is None or folder is None:
             return
         form = Form(settings, captions={name: entry.title for name, entry in EXPORTS.items()})
         bounds = bench.playhead.bounds
         span = wording.seconds_between(*(bench.playhead.selection.get() or bounds), bounds[0])
-        scope = Choice([f"This recording, {span}"])
-        scope.setAccessibleName("Labels of")
-        if folder:
-            scope.addItem(f"The whole folder {folder.name}")
+        labels = bench.document.labels.get()
+        sources: dict[str, Recording | Path] = {}
+        if labels.tracks or labels.periods:
+            sources[f"This recording, {span}"] = recording
+        sources[f"The whole folder {folder.name}"] = folder
+        scope = Choice(sources)
+        form.add_row("Labels of", scope, place=0)
         frames = hint("Frames are drawn as in the 2D view, without filters or camera frames.")
-        parts = framed(column(form_layout({"Labels of": scope}), form, frames, spacing=5))
+        parts = framed(column(form, frames, spacing=5))
 
         def offer_options() -> None:
             entry = EXPORTS[settings.get().format]
@@ -79,7 +80,7 @@ class Exchange:
         follow(offer_options, settings)
         if dialogs.ask(self._parent, "Export the labels", ["Export…"], parts):
             self._settings.set(settings.get())
-            self._write(folder if folder and scope.currentIndex() else recording)
+            self._write(sources[scope.currentText()])
 
     def _write(self, source: Recording | Path) -> None:
         bench, settings = self._bench, self._settings.get()
