@@ -144,6 +144,9 @@ def test_the_shortcut_sheet_lists_every_key_and_none_is_used_twice(new_user):
     keys = [key.toString() for action in user.bench.actions.values() for key in action.shortcuts()]
     assert all(keys)
     assert len(keys) == len(set(keys))
+    user.type_into(sheet.search, "keyframe NEXT", finish=False)
+    left = [label.text() for label in sheet.findChildren(QLabel) if label.isVisible()]
+    assert left == ["TRACK", "Next keyframe", "R"]
     sheet.close()
 
 
