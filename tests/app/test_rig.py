@@ -37,6 +37,7 @@ def with_rig(user):
     user.click("Connect the rig")
     user.wait(user.bench.actions["zero_rig"].isEnabled)
     assert not user.bench.actions["jog_right"].isEnabled()
+    assert user.window.record.rig_panel.position.text().split() == ["X", "?", "Y", "?"]
     user.click("Zero")
     user.wait(user.bench.actions["jog_right"].isEnabled)
     return user.window.record.rig

@@ -11,7 +11,7 @@ from evstudio.jobs.errors import InputError
 from evstudio.widgets.common.dialogs import ask
 from evstudio.widgets.common.form import Choice, Form
 from evstudio.widgets.common.notation import read_number
-from evstudio.widgets.common.parts import Table, form_layout, hint, row, section
+from evstudio.widgets.common.parts import Table, hint, row, section
 from evstudio.widgets.common.value import Value, follow
 
 _CAPTIONS = {"grbl": "GRBL", "dynamixel": "Dynamixel MX-28", "mm": "Millimetres", "deg": "Degrees"}
@@ -26,7 +26,6 @@ def edit_profile(parent: QWidget, profile: RigProfile) -> RigProfile | None:
     axes = [Value(axis) for axis in (*profile.axes, *spare)]
     count = Choice(str(number + 1) for number in range(len(axes)))
     count.setCurrentIndex(len(profile.axes) - 1)
-    count.setAccessibleName("Axes")
     forms = [Form(axis, captions=_CAPTIONS) for axis in axes]
     columns = [section(f"Axis {number}", form) for number, form in enumerate(forms, start=1)]
 
@@ -41,7 +40,9 @@ def edit_profile(parent: QWidget, profile: RigProfile) -> RigProfile | None:
         return general.get().changed(axes=[axis.get() for axis in axes[: count.currentIndex() + 1]])
 
     names = [name for name in RigProfile.model_fields if name != "axes"]
-    rig = section("Rig", Form(general, names, _CAPTIONS), form_layout({"Axes": count}))
+    about = Form(general, names, _CAPTIONS)
+    about.add_row("Axes", count, place=2)
+    rig = section("Rig", about)
     layout = row(rig, *columns, spacing=22)
     for part in (rig, *columns):
         layout.setAlignment(part, Qt.AlignmentFlag.AlignTop)

@@ -170,7 +170,7 @@ class RigPanel(QWidget):
         self.device.setHidden(self.port.currentData() != OTHER.device)
         for part in (self._controls, self._console):
             part.setHidden(rig is None)
-        verb = "Disconnect the rig" if rig else "Connecting…" if busy else "Connect the rig"
+        verb = "Disconnect the rig" if rig else "Please wait…" if busy else "Connect the rig"
         bench.actions["connect_rig"].setIconText(verb)
         bench.enable(not busy, "connect_rig")
         bench.enable(not rig, "edit_rig", "find_ports")
@@ -179,7 +179,9 @@ class RigPanel(QWidget):
         bench.enable(state and not busy and state.activity in ("alarm", "holding"), "unlock_rig")
         if rig and state:
             places = zip(rig.profile.axes, state.position, strict=True)
-            self.position.setText("   ".join(f"{a.name} {at:z.3f}{a.symbol}" for a, at in places))
+            known = (f"{axis.name} {at:z.3f}{axis.symbol}" for axis, at in places)
+            unknown = (f"{axis.name} ?" for axis in rig.profile.axes)
+            self.position.setText("   ".join(known if state.referenced else unknown))
             self.advice.setText(state.problem or _advice(rig, state.referenced, state.activity))
             self.plot.show_position(state.position if state.referenced else None)
 
