@@ -82,3 +82,5 @@ def test_a_row_of_the_comparison_leads_to_its_worst_moment(user, tmp_path):
     assert 0.5 < float(dialog.facts.values["Cohen's kappa"].text()) < 1
     user.click_row(dialog.table, dialog.table.model().index(0, 0))
     assert user.bench.moment.get() == 400_000
+    flat = user.window.stage.flat
+    assert not dialog.geometry().contains(flat.mapToGlobal(flat.rect().center()))

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidget
 
 from evstudio.analysis.datasets.agreement import Agreement, compare_files
@@ -16,6 +16,7 @@ from evstudio.widgets.common.wording import duration
 
 _MOMENT = Qt.ItemDataRole.UserRole
 _FIRST_NUMBER = 3
+_INSET = QPoint(8, 32)
 
 
 def compare_labels(parent: QWidget, bench: Bench) -> None:
@@ -44,7 +45,7 @@ class AgreementDialog(QDialog):
         self.facts = Facts()
         self.facts.set({"A": "This recording's labels", "B": other.name, **summary(agreement)})
         found, origin = findings(agreement), bench.playhead.bounds[0]
-        self.table = Table([*HEADINGS, "Worst at"], rows=min(max(len(found) + 1, 4), 12))
+        self.table = Table([*HEADINGS, "Worst at"], rows=min(max(len(found) + 1, 3), 8))
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(2, self.table.header().ResizeMode.Stretch)
         items = self.table.fill([*cells, duration(t - origin)] for cells, t in found)
@@ -66,7 +67,10 @@ class AgreementDialog(QDialog):
         )
         layout.setContentsMargins(18, 16, 18, 14)
         self.setLayout(layout)
-        self.setMinimumWidth(780)
+        self.setMinimumWidth(660)
+        self.adjustSize()
+        # In the corner, so that the moment that a row leads to can be seen.
+        self.move(parent.window().geometry().bottomRight() - self.rect().bottomRight() - _INSET)
         bench.opened.connect(self.close)
 
     def _seek(self, _: QTreeWidgetItem | None = None) -> None:
