@@ -15,6 +15,7 @@ from evstudio.analysis.characterization import MEASURES, Scope, Session
 from evstudio.analysis.characterization.figures import Figure, Plot
 from evstudio.recordings.biases import thresholds
 from evstudio.widgets.common.figure_view import FigureView
+from evstudio.widgets.common.parts import Button
 from tests.samples import random_events, saved
 from tests.user import LEFT, PLAIN, count_like, field, pixels
 
@@ -47,7 +48,9 @@ def test_a_session_is_recorded_looked_into_overlaid_and_reported(new_user, tmp_p
         user.type_into(field(dialog, "Repeats"), "2", finish=False)
         user.click("Start", dialog)
 
-    user.answering(lambda: user.click("Record…"), twice, folder)
+    user.answering(lambda: user.click("Record…"), twice, folder, settle=False)
+    assert workspace.guide.step.get()
+    assert not [each for each in workspace.figures.findChildren(Button) if each.isVisible()]
     user.wait(lambda: "are recorded" in user.notice)
     user.settle()
     values = workspace.study.result.get().values

@@ -32,19 +32,22 @@ from evstudio.widgets.common.parts import (
     text,
     tool,
 )
-from evstudio.widgets.common.value import follow
+from evstudio.widgets.common.value import Value, follow
 
 TAKES, METHOD = "Takes", "Method"
 LISTED_ROWS = 2000
 
 
 class MeasurePage(QFrame):
-    """Only the tab in view is drawn. It stays in view when the result is renewed."""
+    """Only the tab in view is drawn. It stays in view when the result is renewed.
 
-    def __init__(self, bench: Bench, study: Study) -> None:
+    `step` is that of a session being recorded. The window puts the `strip` of tabs above the page.
+    """
+
+    def __init__(self, bench: Bench, study: Study, step: Value[str]) -> None:
         super().__init__()
         self.setObjectName("ground")
-        self._bench, self._study = bench, study
+        self._bench, self._study, self._step = bench, study, step
         self._wanted = ""
         actions = bench.actions
         self.tabs = QTabBar(drawBase=False, expanding=False)
@@ -55,6 +58,7 @@ class MeasurePage(QFrame):
         self._simulated = text("Simulated", "badge")
         adding = [Button(actions[name]) for name in ("add_takes", "add_folder", "leave_out")]
         typing = hint("Double-click a condition to type it, for all the selected takes.")
+        self._offers = Button(actions["record_session"], True), Button(actions["add_takes"])
         self._pages = {
             "figure": framed(
                 column(self.view, framed(column(self.caption), margins=(14, 4)), spacing=0)
@@ -62,12 +66,7 @@ class MeasurePage(QFrame):
             "table": framed(column(self.table), margins=(12, 10)),
             TAKES: framed(column(self.takes, typing, row(*adding, None)), margins=(12, 10)),
             METHOD: framed(column(self._method), margins=(12, 10)),
-            "nothing": empty_state(
-                self._title,
-                self._advice,
-                Button(actions["record_session"], True),
-                Button(actions["add_takes"]),
-            ),
+            "nothing": empty_state(self._title, self._advice, *self._offers),
         }
         self._stack = QStackedWidget()
         for page in self._pages.values():
@@ -80,13 +79,16 @@ class MeasurePage(QFrame):
         more.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         more.setMenu(self._all_tabs)
         ends = more, badge, tool(actions["save_figure"])
-        strip = framed(row(self.tabs, None, *ends), "strip", (8, 4))
-        strip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setLayout(column(strip, self._stack, spacing=0))
+        self.strip = framed(row(self.tabs, None, *ends), "strip", (8, 4))
+        self.strip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setLayout(column(self._stack))
         self.view.pointed.connect(bench.read_out.set)
         self.tabs.tabBarClicked.connect(self._choose)
         study.measure.changed.connect(lambda: self._choose(-1))
         follow(self._show, study.result, study.problem, study.trials, bench.theme)
+        follow(self._advise, study.measure, study.problem, step)
+        for signal in (study.edited, bench.jobs.changed):
+            signal.connect(self._advise)
 
     @property
     def figure(self) -> Figure | None:
@@ -119,7 +121,6 @@ class MeasurePage(QFrame):
         )
 
     def _fill(self, title: str, part: Figure | ResultTable | None) -> QWidget:
-        study, measure = self._study, MEASURES[self._study.measure.get()]
         if isinstance(part, Figure):
             self.view.show_figure(part, self._bench.theme.get())
             self.caption.setText(part.caption)
@@ -130,11 +131,27 @@ class MeasurePage(QFrame):
             self.table.fill([*map(_written, cells)] for cells in part.rows[:LISTED_ROWS])
             return self._pages["table"]
         if title == METHOD:
-            self._method.setPlainText(measure.method)
-        problem = study.problem.get()
-        self._title.setText("These takes cannot be measured yet" if problem else measure.title)
-        self._advice.setText(problem or f"It needs {measure.needs[0].lower()}{measure.needs[1:]}")
+            self._method.setPlainText(MEASURES[self._study.measure.get()].method)
         return self._pages.get(title, self._pages["nothing"])
+
+    def _advise(self) -> None:
+        """What stands in place of a result."""
+        study, measure = self._study, MEASURES[self._study.measure.get()]
+        title, advice = measure.title, f"It needs {measure.needs[0].lower()}{measure.needs[1:]}"
+        has_takes = not study.on_open_recording
+        recording = has_takes and bool(self._step.get())
+        working = study.busy or self._bench.jobs.running
+        measuring = bool(working and (has_takes or self._bench.whole.get()))
+        if recording:
+            advice = "Its figures appear as the takes arrive."
+        elif measuring:
+            advice = "Measuring…"
+        elif study.problem.get():
+            title, advice = "These takes cannot be measured yet", study.problem.get()
+        self._title.setText(title)
+        self._advice.setText(advice)
+        for button in self._offers:
+            button.setHidden(measuring or bool(self._step.get()))
 
 
 def _written(cell: str | float | None) -> str:

@@ -54,8 +54,9 @@ class CharacterizeWorkspace(Workspace):
         actions = bench.actions
         self._record = record
         self.study = study = Study(bench, self.active)
-        self.page = self.figures = MeasurePage(bench, study)
         self.guide = Guide(bench, study, record.protocol)
+        self.page = self.figures = MeasurePage(bench, study, self.guide.step)
+        self.strip = self.figures.strip
         self.live = LiveMeasure(study, record.session, self.active)
         self.outputs = Outputs(bench, study, self.figures, record.session)
         self.measure = Choice((measure.title for measure in MEASURES.values()), narrow=True)
