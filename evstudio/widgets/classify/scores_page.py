@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QStackedLayout
 from evstudio.analysis.classification.evaluation import MEANINGS, Evaluation, in_words
 from evstudio.analysis.classification.model import RecordingModel
 from evstudio.widgets.classify.trainer import Trainer
-from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.bench import Bench, Notice
 from evstudio.widgets.common.figure_view import FigureView
 from evstudio.widgets.common.parts import (
     Button,
@@ -116,7 +116,9 @@ class ScoresPage(QFrame):
         def arrive() -> None:
             bench.playhead.pause()
             bench.playhead.seek(mistake.t)
-            bench.tell(f"{self._visiting + 1} of {len(mistakes)}: {mistake.words}.")
+            words = f"Worst moment {self._visiting + 1} of {len(mistakes)}: {mistake.words}."
+            onwards = "Next", bench.actions["next_mistake"].trigger
+            bench.notice.set(Notice(words, button=onwards))
             self.visited.emit()
 
         if recording and recording.path == mistake.path:

@@ -20,6 +20,7 @@ from evstudio.widgets.common.plots import SparseAxis, quiet_plot
 from evstudio.widgets.common.theme import Theme
 
 REACH_PX = 9
+LEGEND_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,10 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         self.clear()
         if figure is None:
             return
-        legend = pyqtgraph.LegendItem(labelTextColor=theme.muted, colCount=8, horSpacing=14)
+        legend = pyqtgraph.LegendItem(labelTextColor=theme.muted, colCount=LEGEND_COLUMNS)
+        for entry in range(LEGEND_COLUMNS):  # A name stands nearer to its own mark than the next.
+            legend.layout.setColumnSpacing(2 * entry, 0)
+            legend.layout.setColumnSpacing(2 * entry + 1, 16)
         named: set[str] = set()
         plots = self.addLayout(row=1, col=0)
         plots.setSpacing(10)

@@ -186,8 +186,10 @@ class Assistant:
         def arrive(found: list[Track]) -> None:
             self._document.edit("Propose", self._document.labels.get().with_proposals(found))
             keys = [bench.keys(name) for name in ("next_doubt", "accept", "delete_track")]
-            advice = "“{}” goes to the next, “{}” accepts it, and “{}” rejects it.".format(*keys)
-            bench.tell(f"Proposals: {len(found)}. {advice}" if found else "Nothing new was found.")
+            advice = "Press “{}” to visit each, then “{}” to accept or “{}” to reject it."
+            tracks = f"{len(found):,} tracks are" if found[1:] else "One track is"
+            proposed = f"{tracks} proposed. {advice.format(*keys)}"
+            bench.tell(proposed if found else "Nothing new was found.")
 
         self._proposing = bench.jobs.start("Proposing", lambda each: work(progress=each), arrive)
 
