@@ -37,7 +37,6 @@ class LiveLab(Lab):
         self._refuse_other_take()
         self.camera = capture.info
         self.simulated = self.camera.sensor.simulated
-        self._until_obeyed()
         self._own = capture.status.settings
         self._applied: tuple[CameraSettings, CameraSettings] | None = None
         """What was asked for last, and what the camera made of it."""
@@ -128,7 +127,9 @@ class LiveLab(Lab):
             self._until_obeyed(time.sleep)
 
     def _refuse_other_take(self) -> None:
-        if take := self._capture.status.take:
+        # One that was only just ordered shows in the status once it has its file.
+        self._until_obeyed()
+        if take := self._until("begin the take", lambda s: bool(s.take) or not s.writing).take:
             raise InputError(f"{take.path.name} is being recorded. Stop that take first.")
 
     def _raise_refusal(self) -> None:

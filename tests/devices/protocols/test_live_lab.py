@@ -65,6 +65,8 @@ def test_a_stop_leaves_a_whole_take_and_a_foreign_take_is_left_alone(capture, ri
         with pytest.raises(Stopped):
             rig.wait(0)
         capture.start_take(tmp_path / "mine.aedat4")
+        with pytest.raises(InputError, match=r"mine\.aedat4 is being recorded"):
+            lab.prepare(plan.takes[0])
         with pytest.raises(InputError, match=r"mine\.aedat4"):
             lab.start_take(tmp_path / "b.aedat4")
     assert capture.status.take.path.name == "mine.aedat4"
