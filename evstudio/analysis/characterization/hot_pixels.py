@@ -4,7 +4,8 @@ from bisect import bisect_left
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
 
 from evstudio.jobs.kernels import kernel
 from evstudio.recordings.sensor import Sensor
@@ -27,6 +28,9 @@ MAX_CLUSTER = 4
 ABOVE_SCENE = 4
 """A hot pixel fires at least this many times as often as the scene around it."""
 
+Floats = NDArray[np.float64]
+
+_AT_ONCE = 4096
 _Z = np.linspace(-8, 8, 321)
 _NORMAL = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
 
@@ -47,17 +51,15 @@ def find_hot(counts: NDArray[np.int64], sensor: Sensor) -> NDArray[np.bool_]:
     hot[hot] = scipy.special.gammainc(counts[hot], ABOVE_SCENE * scene) < FALSE_ALARMS
 
     # Dark or flickering parts of an image are noisier than the rest, so each is fitted on its own.
-    for y, x in np.argwhere(hot):
-        around = _around(counts[y % step :: step, x % step :: step], y // step, x // step)
-        level, spread = _fit(around)
-        hot[y, x] = _tail(counts[y, x] - 1, level, min(spread, MAX_LOCAL_SPREAD)) < chance
+    pixels = np.argwhere(hot)
+    padded = np.pad(counts.astype(np.int64), 3 * step, constant_values=-1)
+    windows = sliding_window_view(padded, (6 * step + 1,) * 2)[..., ::step, ::step]
+    for first in range(0, len(pixels), _AT_ONCE):
+        y, x = pixels[first : first + _AT_ONCE].T
+        # The 7×7 counts of its colour, without the highest, which may be a hot cluster.
+        levels, spreads = _fit(np.sort(windows[y, x].reshape(len(y), -1))[:, :-MAX_CLUSTER])
+        hot[y, x] = _tail(counts[y, x] - 1, levels, np.minimum(spreads, MAX_LOCAL_SPREAD)) < chance
     return hot
-
-
-def _around(counts: NDArray[np.int64], y: int, x: int) -> NDArray[np.int64]:
-    """The 7×7 counts around a pixel, without the highest, which may be a hot cluster."""
-    window = counts[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4]
-    return np.sort(window, axis=None)[:-MAX_CLUSTER]
 
 
 def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -73,15 +75,15 @@ def _calm(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     return calm
 
 
-def _fit(counts: NDArray[np.int64]) -> tuple[float, float]:
-    """The mean m and the spread σ of Poisson counts with log-normal rates.
+def _fit(counts: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    """The mean m and the spread σ of Poisson counts with log-normal rates, along the last axis.
 
-    Such counts have E[n] = m and E[n (n − 1)] = m² exp(σ²).
+    Such counts have E[n] = m and E[n (n − 1)] = m² exp(σ²). One below 0 lies off the sensor.
     """
-    size = max(len(counts), 1)
-    mean = float(counts.sum() + 1) / size  # seeing no event does not prove a rate of zero
-    excess = np.sum(counts * (counts - 1.0)) / size / mean**2
-    return mean, float(np.clip(np.sqrt(np.log(max(excess, 1))), *SPREADS))
+    size, counts = np.maximum((counts >= 0).sum(axis=-1), 1), np.maximum(counts, 0)
+    mean = (counts.sum(axis=-1) + 1) / size  # seeing no event does not prove a rate of zero
+    excess = np.sum(counts * (counts - 1.0), axis=-1) / size / mean**2
+    return mean, np.clip(np.sqrt(np.log(np.maximum(excess, 1))), *SPREADS)
 
 
 def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
@@ -89,22 +91,23 @@ def _ordinary(counts: NDArray[np.int64]) -> tuple[float, float]:
     mean, spread = float(np.median(counts)) + 0.5, SPREADS[0]
     for _ in range(8):
         before = mean, spread
-        mean, spread = _fit(counts[counts <= _limit(mean, spread, 1e-4)])
+        mean, spread = map(float, _fit(counts[counts <= _limit(mean, spread, 1e-4)]))
         if (mean, spread) == before:
             break
     return mean, spread
 
 
-def _tail(count: int, mean: float, spread: float) -> float:
+def _tail(count: ArrayLike, mean: ArrayLike, spread: ArrayLike) -> Floats:
     """The chance that an ordinary pixel has more events than `count`: Poisson, over all rates."""
-    rates = mean * np.exp(spread * _Z - spread**2 / 2)
-    return float(_NORMAL @ scipy.special.gammainc(count + 1, rates))
+    n, m, sigma = (np.asarray(each)[..., None] for each in (count, mean, spread))
+    rates = m * np.exp(sigma * _Z - sigma**2 / 2)
+    return np.asarray(scipy.special.gammainc(n + 1, rates) @ _NORMAL)
 
 
 def _limit(mean: float, spread: float, chance: float) -> int:
     """The least count that an ordinary pixel exceeds with less than this chance."""
     counts = range(int(2 * mean * np.exp(spread * _Z[-1])) + 100)
-    return bisect_left(counts, True, key=lambda count: _tail(count, mean, spread) < chance)
+    return bisect_left(counts, True, key=lambda count: float(_tail(count, mean, spread)) < chance)
 
 
 @kernel
