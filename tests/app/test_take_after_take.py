@@ -1,10 +1,12 @@
 """Working through a folder of takes, in the real window."""
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from evstudio import Keyframe, Labels, Track
 from evstudio.analysis.palette import DARK
+from evstudio.analysis.selection import Classes
 from evstudio.recordings.sensor import Sensor
 from tests.samples import random_events, saved
 from tests.user import count_like, field, pixels
@@ -105,3 +107,21 @@ def test_panels_need_no_scrolling_on_a_small_screen(user, tabs):
         user.click(tab)
         user.settle()
         assert not user.window.workspace.verticalScrollBar().maximum(), tab
+
+
+def test_the_list_of_tracks_takes_the_room_of_a_tall_window(labeller):
+    table, heights = labeller.window.label.tracks, []
+    for height in (700, 900):
+        labeller.window.resize(1264, height)
+        labeller.wait(lambda height=height: labeller.window.height() == height)
+        labeller.settle()
+        heights.append(table.height())
+    assert heights[1] - heights[0] > 180
+
+
+def test_a_long_legend_goes_on_in_a_second_line(labeller):
+    names = tuple(f"a class with the number {number}" for number in range(4))
+    labeller.bench.predictions.set(Classes(names, lambda events: np.zeros(len(events), np.uint8)))
+    labeller.settle()
+    image = pixels(labeller.window.stage.flat)
+    assert all(count_like(image, colour, 10) for colour in DARK.classes[:4])

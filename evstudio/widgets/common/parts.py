@@ -206,7 +206,9 @@ class Table(QTreeWidget):
     def stretch_from(self, rows: int) -> None:
         """Take the room there is, and make a panel scroll only for so many rows."""
         self.setMinimumHeight(self._height_of(rows))
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        policy.setVerticalStretch(1)
+        self.setSizePolicy(policy)
 
     def _height_of(self, rows: int) -> int:
         return (rows + 1) * (self.fontMetrics().height() + 6) + 6

@@ -82,6 +82,13 @@ class TakePanel(QWidget):
         )
         follow(self._prepare, self.plan, session.info)
         follow(self._list, session.takes)
+        follow(self._show_folder, self.plan)
+
+    def _show_folder(self) -> None:
+        """Its end says more than its beginning."""
+        folder = self.plan.get().folder
+        self.editors["folder"].setToolTip(folder)
+        self.editors["folder"].setProperty("cursorPosition", len(folder))
 
     def _prepare(self) -> None:
         if capture := self._session.capture:

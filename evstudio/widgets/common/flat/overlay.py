@@ -12,6 +12,8 @@ from evstudio.widgets.common.style import translucent
 
 MOST_NAMED = 24
 """With more tracks in view, their names would hide the picture."""
+DOT_PX = 11
+LEGEND_LINES = 3
 
 
 class Overlay:
@@ -140,8 +142,15 @@ class Overlay:
         return 8 + self._tag_rect("").height()
 
     def _legend(self, picture: Picture, pane: QRectF) -> None:
-        corner = pane.topLeft() + QPointF(8, 8)
+        start = pane.topLeft() + QPointF(8, 8)
+        corner, line = QPointF(start), 0
         for name, colour in picture.legend:
+            size = self._tag_rect(name)
+            if corner.x() + DOT_PX + size.width() > pane.right():
+                line += 1
+                corner = start + QPointF(0, line * size.height())
+            if line == LEGEND_LINES:
+                break
             corner.setX(self._tag(name, corner, colour, dot=True).right() + 2)
         marks = {
             "filtered": self._bench.filters.get(),
@@ -162,7 +171,7 @@ class Overlay:
 
     def _tag(self, name: str, corner: QPointF, colour: Rgb, dot: bool = False) -> QRectF:
         painter = self._painter
-        indent = QMarginsF(11 if dot else 0, 0, 0, 0)
+        indent = QMarginsF(DOT_PX if dot else 0, 0, 0, 0)
         rect = self._tag_rect(name).marginsAdded(indent)
         rect.moveTopLeft(corner)
         painter.setPen(Qt.PenStyle.NoPen)

@@ -48,13 +48,19 @@ class Timeline(QFrame):
         self._clear = tool(bench.actions["clear_selection"])
 
         buttons = ("to_start", "step_back", "play_backwards", "play", "step_forward", "to_end")
+        self._for_recordings = framed(
+            row(
+                row(self._selection, self._clear, spacing=2),
+                row(text("Speed", "muted"), self.speed),
+                row(text("Step", "muted"), self.step),
+                spacing=16,
+            )
+        )
         controls = row(
             row(*(tool(bench.actions[name]) for name in (*buttons, "loop")), spacing=1),
             row(self.clock, self._length),
             None,
-            row(self._selection, self._clear, spacing=2),
-            row(text("Speed", "muted"), self.speed),
-            row(text("Step", "muted"), self.step),
+            self._for_recordings,
             row(self._project, tool(bench.actions["fit_timeline"]), spacing=2),
             spacing=16,
         )
@@ -156,6 +162,7 @@ class Timeline(QFrame):
         bench.actions["play_backwards"].setChecked(playhead.direction.get() == -1)
         bench.actions["loop"].setChecked(pace.loop)
         self.speed.setCurrentIndex(SPEEDS.index(min(SPEEDS, key=lambda s: abs(s - pace.speed))))
+        self._for_recordings.setHidden(bool(bench.live.get()))
         self._clear.setHidden(selection is None)
         self._selection.setText(
             f"Selected {wording.seconds_between(*selection, playhead.bounds[0])}"
