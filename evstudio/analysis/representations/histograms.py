@@ -31,8 +31,9 @@ def hats(
     counts = np.zeros((rows, columns), np.int64)
     memory = np.zeros((2, *events.sensor.shape))
     _sum_surfaces(events.t, events.x, events.y, events.p, 1 / tau_us, cell_px, memory, sums, counts)
-    sums /= np.maximum(counts, 1)[..., None, None]
-    return sums.swapaxes(2, 3).astype(np.float32, order="C").reshape(2, rows * side, -1)
+    tiles = np.zeros((2, rows, side, columns, side), np.float32)
+    _lay_means(sums, counts, tiles)
+    return tiles.reshape(2, rows * side, -1)
 
 
 @float_kernel
@@ -70,3 +71,21 @@ def _sum_surfaces(
                 sums[on, row, column, offset_y, offset_x] += decay * memory[on, near_y, near_x]
         memory[on, down, across] += 1 / decay
         counts[row, column] += 1
+
+
+@float_kernel
+def _lay_means(
+    sums: NDArray[np.float64], counts: NDArray[np.int64], tiles: NDArray[np.float32]
+) -> None:
+    """sums / counts, as tiles side by side. A short window leaves most cells empty."""
+    _, rows, columns, side, _ = sums.shape
+    for row in range(rows):
+        for column in range(columns):
+            if not counts[row, column]:
+                continue
+            share = 1 / counts[row, column]
+            for on in range(2):
+                tile, total = tiles[on, row, :, column], sums[on, row, column]
+                for down in range(side):
+                    for across in range(side):
+                        tile[down, across] = share * total[down, across]
