@@ -13,8 +13,9 @@ from evstudio.analysis.tracking.stepping import Stepper
 from evstudio.analysis.tracking.swarm import FREE, Swarm
 from evstudio.jobs.progress import Progress
 
-RIM_PX = 0.6
-"""A label reaches this far past the middle of an edge, to hold the edge's events."""
+RIM_PX, RIM_SHARE = 0.6, 0.035
+"""A label reaches past the middle of an edge to hold its events: this far, or this share of the
+radius if that is more, as the error of the fit and of its keyframes grows with the radius."""
 _TRAVEL_CELLS, _PERIOD_US = 3.0, 5000
 _PATIENCE_STEPS = 40
 _CIRCLE_MEMORY, _BOX_MEMORY = 14, 30
@@ -91,7 +92,8 @@ class Pursuit:
                 centres + share * (carried - centres),
                 scales + share * (scale - scales),
             )
-        halves = self._half * scales.real + self._is_circle * RIM_PX * (1 + 1j)
+        halves = self._half * scales.real
+        halves += self._is_circle * np.maximum(RIM_PX, RIM_SHARE * halves.real) * (1 + 1j)
         return Course(np.array(times, np.int64), centres, halves, np.array(support[1:]))
 
     def _faintness(self, support: list[float]) -> Floats:
