@@ -23,6 +23,10 @@ VOTER = math.prod(PROFILE) + 1
 PENALTY = 0.003
 LEAST_IN_VIEW = 0.4
 """A ring is judged as if at least this share were in view, since any curve fits a short arc."""
+MAX_RAYS = 24
+
+_Rays = tuple[NDArray[np.int64], NDArray[np.int64], Floats]
+"""Each ring's number of rays. By ring and ray: its end (y, x), and cos 2θ, sin 2θ, cos θ, sin θ."""
 
 
 class RingSums:
@@ -33,26 +37,25 @@ class RingSums:
 
     def __init__(self, shape: tuple[int, int], smallest: float, largest: float) -> None:
         count = round(math.log(largest / smallest, RATIO)) + 1
-        self._rings = smallest / 2 * RATIO ** np.arange(-INNER, count + OUTER)
-        self._radii = self._rings[INNER : INNER + count]
-        beyond, self._margin = round(math.sqrt(smallest * largest) / 3), int(self._rings[-1]) + 2
+        rings = smallest / 2 * RATIO ** np.arange(-INNER, count + OUTER)
+        self._radii = rings[INNER : INNER + count]
+        beyond, margin = round(math.sqrt(smallest * largest) / 3), int(rings[-1]) + 2
         self._corner = np.array([0.5 - 2 * beyond, 0.5 - 2 * beyond, 0])
         rows, columns = (-(-side // 2) for side in shape)
         height, self._width = rows + 2 * beyond, columns + 2 * beyond
         width = self._width + -self._width % (2 * LANES)
-        start, more = beyond + self._margin, 2 * self._margin
+        start, more = beyond + margin, 2 * margin
         padded = np.zeros((PLANES, height + more, width + more), np.float32)
         self._padded, self._picture = padded, padded[:, start:, start:][:, :rows, :columns]
-        self._sums = np.empty((height, PROFILE[0], len(self._rings), width), np.float32)
-        self._gains = np.ones_like(self._sums[:, 0])
-        self.renew(np.ones_like(self._picture))
-        self._gains /= np.maximum(self._sums[:, 2], LEAST_IN_VIEW)
+        self._sums = np.empty((height, PROFILE[0], len(rings), width), np.float32)
+        self._rays, self._gains = _rays(rings, margin), np.empty_like(self._sums[:, 0])
+        _find_gains(self._rays, start, (rows, columns), self._gains)
 
     def renew(self, planes: Floats) -> None:
         """From the planes of a `Scenery`."""
         _, rows, columns = self._picture.shape
         self._picture[:] = planes[:, :rows, :columns]
-        _sum_rings(self._padded, self._rings, self._margin, self._gains, self._sums)
+        _sum_rings(self._padded, self._rays, self._gains, self._sums)
 
     def profiles(self, circles: NDArray[np.float64]) -> Floats:
         """For rows of x, y and r, the sums at the nearest centre and radius, and its log."""
@@ -100,37 +103,62 @@ def fit_voter(objects: Floats, others: Floats) -> Floats:
 
 
 @float_kernel
-def _sum_rings(
-    padded: Floats, rings: NDArray[np.float64], margin: int, gains: Floats, sums: Floats
-) -> None:
-    """The means over θ of max(cos 2(normal − θ), 0)², of gradient · ray, and of the texture."""
-    height, _, count, width = sums.shape
-    plane, stride, zero = padded[0].size, padded.shape[2], lanes.zeros()
+def _rays(rings: NDArray[np.float64], margin: int) -> _Rays:
+    counts, places = np.empty(len(rings), np.int64), np.empty((len(rings), MAX_RAYS, 2), np.int64)
+    turns = np.empty((len(rings), MAX_RAYS, 4), np.float32)
     for ring, r in enumerate(rings):
-        rays = 4 * min(int(r) + 1, 6)
-        starts, turns = np.empty(rays, np.int64), np.empty((rays, 5), np.float32)
-        for k in range(rays):
-            angle = k * (2 * np.pi / rays)
+        counts[ring] = min(4 * (int(r) + 1), MAX_RAYS)
+        for k in range(counts[ring]):
+            angle = k * (2 * np.pi / counts[ring])
             ux, uy = np.float32(math.cos(angle)), np.float32(math.sin(angle))
-            starts[k] = int(margin + 0.5 + r * uy) * stride + int(margin + 0.5 + r * ux)
-            turns[k] = ux * ux - uy * uy, ux * uy + ux * uy, ux, uy, np.float32(1)
-        share = lanes.repeat(np.float32(1 / rays))
+            places[ring, k] = int(margin + 0.5 + r * uy), int(margin + 0.5 + r * ux)
+            turns[ring, k] = ux * ux - uy * uy, ux * uy + ux * uy, ux, uy
+    return counts, places, turns
+
+
+@kernel
+def _find_gains(rays: _Rays, start: int, shape: tuple[int, int], gains: Floats) -> None:
+    """1 / each ring's share in a picture of this shape, which lies `start` into the padding."""
+    (counts, places, _), (height, _, width) = rays, gains.shape
+    across, inside = np.empty((MAX_RAYS, width), np.float32), np.empty(width, np.float32)
+    for ring, count in enumerate(counts):
+        for k in range(count):
+            for x in range(width):
+                across[k, x] = 0 <= x + places[ring, k, 1] - start < shape[1]
         for y in range(height):
+            inside[:] = 0
+            for k in range(count):
+                if 0 <= y + places[ring, k, 0] - start < shape[0]:
+                    for x in range(width):
+                        inside[x] += across[k, x]
+            for x in range(width):
+                share = inside[x] * np.float32(1 / count)
+                gains[y, ring, x] = np.float32(1) / max(share, np.float32(LEAST_IN_VIEW))
+
+
+@float_kernel
+def _sum_rings(padded: Floats, rays: _Rays, gains: Floats, sums: Floats) -> None:
+    """The means over θ of max(cos 2(normal − θ), 0)², of gradient · ray, and of the texture."""
+    (counts, places, turns), (height, _, rings, width) = rays, sums.shape
+    plane, stride, zero = padded[0].size, padded.shape[2], lanes.zeros()
+    starts = (places[..., 0] * stride + places[..., 1]).reshape(-1)
+    for y in range(height):
+        for ring, count in enumerate(counts):
+            share = lanes.repeat(np.float32(1 / count))
             for x in range(0, width, LANES):
                 rim = light = texture = zero
-                for k in range(rays):
-                    at = starts[k] + y * stride + x
-                    facing = _plus(padded, at, turns, 5 * k, zero)
-                    facing = lanes.larger(_plus(padded, at + plane, turns, 5 * k + 1, facing), zero)
+                for k in range(ring * MAX_RAYS, ring * MAX_RAYS + count):
+                    at = starts[np.uint64(k)] + y * stride + x
+                    facing = _plus(padded, at, turns, 4 * k, zero)
+                    facing = lanes.larger(_plus(padded, at + plane, turns, 4 * k + 1, facing), zero)
                     rim = lanes.multiply_add(facing, facing, rim)
-                    light = _plus(padded, at + 2 * plane, turns, 5 * k + 2, light)
-                    light = _plus(padded, at + 3 * plane, turns, 5 * k + 3, light)
-                    texture = _plus(padded, at + 4 * plane, turns, 5 * k + 4, texture)
-                gain = lanes.load(gains, (y * count + ring) * width + x)
-                gain = lanes.multiply_add(gain, share, zero)
+                    light = _plus(padded, at + 2 * plane, turns, 4 * k + 2, light)
+                    light = _plus(padded, at + 3 * plane, turns, 4 * k + 3, light)
+                    texture = lanes.plus(lanes.load(padded, at + 4 * plane), texture)
+                gain = lanes.times(lanes.load(gains, (y * rings + ring) * width + x), share)
                 for kind, total in enumerate((rim, light, texture)):
-                    at = ((3 * y + kind) * count + ring) * width + x
-                    lanes.store(sums, at, lanes.multiply_add(total, gain, zero))
+                    at = ((3 * y + kind) * rings + ring) * width + x
+                    lanes.store(sums, at, lanes.times(total, gain))
 
 
 @leaf_kernel
