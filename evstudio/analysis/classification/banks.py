@@ -96,6 +96,12 @@ class Matcher:
         return winners
 
 
+def sole_winners(neurons: NDArray[np.float32], layer: Layer, events: Events) -> NDArray[np.uint16]:
+    """One for each event of a whole stream: dedicated banks compete here."""
+    together = replace(layer, weights="mixed")
+    return Matcher(neurons, together, events.sensor).winners(events).ravel()
+
+
 def learn_neurons(
     examples: Examples, layer: Layer, training: Training, counts: NDArray[np.int64] | None = None
 ) -> NDArray[np.float32]:

@@ -1,13 +1,18 @@
 """The ring search's kernels, beside plain twins and cases with known answers."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from evstudio import Sensor
 from evstudio.analysis.classification.rings import outlines, votes
 from evstudio.analysis.classification.rings.edges import EDGE_PLANES, blur, find_edges
 from evstudio.analysis.classification.rings.flow import TILE, box_means, carried, flow_between
 from evstudio.analysis.classification.rings.network import HIDDEN, Network
+from evstudio.analysis.classification.rings.tints import Tints
+from tests.samples import random_events
 
 
 def noise(*shape, seed=0):
@@ -70,6 +75,29 @@ def test_ring_sums_are_plain_means_and_the_best_vote_is_the_best_profile():
     every = np.array([(2 * x - 7.5, 2 * y - 7.5, r) for y, x in np.ndindex(32, 40) for r in radii])
     best = every[(sums.profiles(every) @ voter).argmax()]
     assert sums.likely_circles(voter, 5)[0] == pytest.approx(best)
+
+
+def test_ring_sums_of_an_even_texture_are_one_wherever_enough_of_a_ring_is_in_view():
+    sums = votes.RingSums((48, 64), 10, 13)
+    sums.renew(np.ones((votes.PLANES, 24, 32), np.float32))
+    circles = np.array([(30, 24, 10), (30, 1, 10), (62, 24, 10), (-7, -7, 10)], np.float64)
+    textures = sums.profiles(circles)[:, -1 - votes.PROFILE[1] : -1]
+    assert textures[:3] == pytest.approx(1)
+    assert textures[3].max() < 0.5
+
+
+def test_tints_are_plain_sums_along_the_outline():
+    sensor, (x, y, r), (dx, dy) = Sensor(48, 32, "GRGB"), (36.3, 12.6, 10.2), (1.5, -0.5)
+    events, tints = random_events(5_000, sensor), Tints(sensor, sensor.shape, np.arange(48))
+    tints.add(events)
+    plain = np.zeros((2, 4))
+    for (ux, uy), reach in product(outlines.RAYS.T, (r - 2, r, r + 2)):
+        here = events.x // 2 == (x + 0.5 + reach * ux) // 2
+        here &= events.y // 2 == (y + 0.5 + reach * uy) // 2
+        change = np.bincount(events.channel()[here], 2.0 * events.p[here] - 1, 4)
+        plain += abs(change), change * (ux * dx + uy * dy) / (np.hypot(dx, dy) + 0.2)
+    (found,) = tints.around(np.array([(x, y, r)]), np.array([(dx, dy)]))
+    assert found == pytest.approx(plain.ravel(), abs=1e-3)
 
 
 def test_a_circle_is_drawn_onto_the_ring_near_it():

@@ -1,14 +1,19 @@
 """The trained pipeline, and its run over a stream."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from evstudio.analysis.classification.banks import NO_WINNER, Layer, Matcher, learn_neurons
+from evstudio.analysis.classification.banks import (
+    NO_WINNER,
+    Layer,
+    Matcher,
+    learn_neurons,
+    sole_winners,
+)
 from evstudio.analysis.classification.examples import Examples
 from evstudio.analysis.classification.model import EventModel
 from evstudio.analysis.classification.pipeline.fitting import Fitting
@@ -62,9 +67,7 @@ class PipelineModel(EventModel[PipelineRecipe]):
         return self.arrays["neurons"]
 
     def winners(self, events: Events) -> NDArray[np.uint16]:
-        """Of dedicated banks' winners, the one most like the patch."""
-        together = replace(self.parts[0], weights="mixed")
-        return Matcher(self.neurons, together, events.sensor).winners(events).ravel()
+        return sole_winners(self.neurons, self.parts[0], events)
 
     @property
     def warm_up_us(self) -> int:

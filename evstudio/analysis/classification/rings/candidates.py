@@ -9,10 +9,9 @@ from evstudio.analysis.classification.rings import outlines
 from evstudio.analysis.classification.rings.edges import Floats
 from evstudio.analysis.classification.rings.network import Network
 from evstudio.analysis.classification.rings.outlines import BANDS, DESCRIPTION, RAYS, SECTORS
+from evstudio.analysis.classification.rings.tints import TINT, Tints, as_shares
 from evstudio.analysis.classification.rings.votes import VOTER
 from evstudio.jobs.kernels import float_kernel, kernel
-
-FEATURES = 4 * DESCRIPTION + VOTER + 5
 
 NEW, KEPT = 70, 110
 """Candidates that a step may add, and that outlast their trial, in 90,000 cells."""
@@ -37,6 +36,7 @@ CANDIDATE = np.dtype(
         ("lately", "f4", DESCRIPTION),
         ("usually", "f4", DESCRIPTION),
         ("profile", "f4", VOTER),
+        ("tint", "f4", TINT),
     ],
     align=True,
 )
@@ -44,6 +44,11 @@ CANDIDATE = np.dtype(
 
 `evidence` is the log-odds of an object. `lately` and `usually` are means of views' descriptions.
 """
+
+
+def judged_by(colour: bool) -> int:
+    """How many features a candidate has."""
+    return 4 * DESCRIPTION + VOTER + 5 + TINT * colour
 
 
 class Candidates:
@@ -59,13 +64,15 @@ class Candidates:
         radii: tuple[float, float],
         voter: Floats,
         judge: Network | None,
+        tints: Tints | None = None,
     ) -> None:
         self._shape, self._radii, self._voter, self._judge = shape, radii, voter, judge
+        self._tints = tints
         share = max(math.prod(shape) / 90_000, 0.5)
         self.most_new, self._most_kept = round(NEW * share), round(KEPT * share)
         self.all = np.zeros(0, CANDIDATE)
         self._views = np.zeros((0, outlines.KINDS, len(BANDS), SECTORS), np.float32)
-        self.features = np.zeros((0, FEATURES), np.float32)
+        self.features = np.zeros((0, judged_by(bool(tints))), np.float32)
         self.chances = np.zeros((0, 1), np.float32)
 
     def follow(self, edges: Floats, flow: Floats) -> None:
@@ -123,7 +130,8 @@ class Candidates:
 
     def _observe(self, edges: Floats, in_view: Floats) -> Floats:
         pool = self.all
-        view = outlines.polar_views(edges, pool["circle"].copy(), pool["move"].copy(), RAYS, BANDS)
+        courses = pool["circle"].copy(), pool["move"].copy()
+        view = outlines.polar_views(edges, *courses, RAYS, BANDS)
         now, _ = outlines.described(view, in_view, outlines.RIM)
         pool["age"] += 1
         rate = 1 / np.minimum(pool["age"], MEMORY_STEPS)[:, None]
@@ -141,7 +149,10 @@ class Candidates:
         looks = np.hstack([pool["lately"], pool["usually"], *gathered])
         # Roots bring faint objects nearer to bold ones, so that a few of either teach both.
         roots = np.copysign(np.sqrt(abs(looks)), looks)
-        columns = roots, pool["profile"], in_view.mean(axis=1), *history
+        columns = [roots, pool["profile"], in_view.mean(axis=1), *history]
+        if self._tints:
+            pool["tint"] += rate * (self._tints.around(*courses) - pool["tint"])
+            columns.append(as_shares(pool["tint"]))
         return np.column_stack(columns).astype(np.float32)
 
     def _fit(

@@ -26,7 +26,8 @@ _BLOCK = 4_096
 
 
 def layer_of(recipe: RingsRecipe) -> Layer:
-    return Layer((recipe.neurons,), recipe.scales[0], lessons=4_000, seed=recipe.seed)
+    sizes, colour = (recipe.neurons,), bool(recipe.colour)
+    return Layer(sizes, recipe.scales[0], colour=colour, lessons=4_000, seed=recipe.seed)
 
 
 def ring_columns(classes: int) -> int:

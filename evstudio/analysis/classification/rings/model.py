@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from evstudio.analysis.classification.banks import Matcher
+from evstudio.analysis.classification.banks import sole_winners
 from evstudio.analysis.classification.examples import Examples
 from evstudio.analysis.classification.model import EventModel, Predictor
-from evstudio.analysis.classification.rings.candidates import FEATURES
+from evstudio.analysis.classification.rings.candidates import judged_by
 from evstudio.analysis.classification.rings.detector import RingDetector
 from evstudio.analysis.classification.rings.features import feature_count, layer_of
 from evstudio.analysis.classification.rings.network import Network
@@ -39,17 +39,19 @@ class RingsModel(EventModel[RingsRecipe]):
             "voter": (np.float32, (VOTER,)),
             "min_score": (np.float64, (1,)),
             "found": (np.float64, (classes,)),
-            **Network.layout("judge", FEATURES, classes + 1),
+            **Network.layout("judge", judged_by(bool(self.recipe.colour)), classes + 1),
             **Network.layout("readout", feature_count(self.recipe.neurons, classes), classes + 1),
         }
+
+    def check(self, sensor: Sensor) -> None:
+        layer_of(self.recipe).check(sensor)
 
     @property
     def neurons(self) -> NDArray[np.float32]:
         return self.arrays["neurons"]
 
     def winners(self, events: Events) -> NDArray[np.uint16]:
-        matcher = Matcher(self.neurons, layer_of(self.recipe), events.sensor)
-        return np.asarray(matcher.winners(events)[0])
+        return sole_winners(self.neurons, layer_of(self.recipe), events)
 
     @property
     def warm_up_us(self) -> int:
@@ -61,5 +63,6 @@ class RingsModel(EventModel[RingsRecipe]):
     def detector(self, sensor: Sensor) -> Detector:
         if not all_round(self.arrays):
             return super().detector(sensor)
+        self.check(sensor)
         search = trained_search(self.recipe, self.arrays, sensor)
         return RingDetector(search, self.classes, float(self.arrays["min_score"][0]))

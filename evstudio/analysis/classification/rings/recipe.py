@@ -42,6 +42,12 @@ class RingsRecipe(Recipe):
         title="Largest radius",
         description="Of the rings that are sought. By default, up to 1.6 of the labels' largest.",
     )
+    colour: bool | None = Field(
+        None,
+        title="Colour channels",
+        description="Go by colour too. The model then needs a colour sensor. By default, if there "
+        "are several classes and all recordings have colour.",
+    )
     max_events: int = Field(
         200_000,
         ge=1_000,

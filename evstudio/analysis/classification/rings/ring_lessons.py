@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.analysis.classification.examples import Example, Examples
-from evstudio.analysis.classification.rings.candidates import FEATURES
+from evstudio.analysis.classification.rings.candidates import judged_by
 from evstudio.analysis.classification.rings.edges import Floats
 from evstudio.analysis.classification.rings.network import Network
 from evstudio.analysis.classification.rings.recipe import RingsRecipe
@@ -60,9 +60,8 @@ def learn_rings(examples: Examples, recipe: RingsRecipe, progress: Progress) -> 
     """The voter, the judge, and the share of each class's sightings that are round and found."""
     count = len(examples.classes)
     blank, nothing = np.zeros((0, VOTER), np.float32), np.zeros(1, np.uint8)
-    whole = last = start = _Lesson(
-        np.zeros((1, FEATURES), np.float32), nothing, blank, blank, nothing, nothing > 0
-    )
+    features = np.zeros((1, judged_by(bool(recipe.colour))), np.float32)
+    whole = last = start = _Lesson(features, nothing, blank, blank, nothing, nothing > 0)
     voter, judge = plain_voter(), None
     shrinks = SHRINKS if count == 1 else (1, 1)
     for turn, shrink in enumerate(shrinks):
@@ -122,7 +121,7 @@ def _lessons(
     rng, each, radii_px = np.random.default_rng(recipe.seed), iter(examples), recipe.scales[1:]
 
     def begin(sensor: Sensor) -> tuple[Example, RingSearch]:
-        return next(each), RingSearch(sensor, radii_px, voter, judge, shrink)
+        return next(each), RingSearch(sensor, radii_px, voter, judge, shrink, bool(recipe.colour))
 
     for (example, search), events, _, _ in examples.walk(begin, recipe.warm_up_us, progress):
         corner = example.sensor.width, example.sensor.height

@@ -12,6 +12,7 @@ from evstudio.analysis.classification.rings.edges import EDGE_PLANES, Floats, fi
 from evstudio.analysis.classification.rings.flow import TILE
 from evstudio.analysis.classification.rings.network import Network
 from evstudio.analysis.classification.rings.scenery import Scenery
+from evstudio.analysis.classification.rings.tints import Tints
 from evstudio.analysis.classification.rings.votes import RingSums
 from evstudio.analysis.feast.decay import Clock
 from evstudio.jobs.kernels import kernel
@@ -53,7 +54,7 @@ class RingSearch:
 
     A step ends once enough cells have fired, so a pause ages nothing and a hot pixel counts once.
     That number follows the motion that the step before has shown. With `shrink`, it sees the
-    scene as if from so many times as far.
+    scene as if from so many times as far. With `colour`, the judge sees each ring's tint too.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class RingSearch:
         voter: Floats,
         judge: Network | None,
         shrink: float = 1,
+        colour: bool = False,
     ) -> None:
         least, most = RADIUS_CELLS
         self.cell_px: float = shrink * math.ceil(
@@ -72,7 +74,9 @@ class RingSearch:
         self.shape = rows + -rows % (2 * TILE), columns + -columns % (2 * TILE)
         self.cell_of = ((np.arange(max(sensor.shape)) + 0.5) / self.cell_px).astype(np.int64)
         smallest, largest = (max(radius / self.cell_px, least) for radius in radii_px)
-        self.candidates = Candidates((rows, columns), (smallest, largest), voter, judge)
+        self._tints = Tints(sensor, self.shape, self.cell_of) if colour else None
+        radii = smallest, largest
+        self.candidates = Candidates((rows, columns), radii, voter, judge, self._tints)
         self.sums = RingSums((rows, columns), smallest, largest)
         self._scenery, self._voter = Scenery(self.shape), voter
         self._clock, self._cells = Clock(sensor), rows * columns
@@ -94,6 +98,8 @@ class RingSearch:
             state = self.cell_of, self._picture, self._fired, self._tally
             stop = start + _gather(*rest, *state, self._share * self._cells, MIN_STEP_US)
             self._events += stop - start
+            if self._tints:
+                self._tints.add(events[start:stop])
             if stop > start:
                 yield slice(start, stop), rings
             start, rings = stop, self._end_step() if stop < len(events) else None
@@ -125,6 +131,8 @@ class RingSearch:
         growth = math.sqrt(min(max(goal / (moved + 1e-3), 0.5), 3))
         self._share = min(max(growth * share, LEAST_SHARE), MOST_SHARE)
         self._picture[:], self._fired[:], self._tally[:] = 0, False, 0
+        if self._tints:
+            self._tints.clear()
         places = pool["circle"] * self.cell_px + (corner, corner, 0), pool["move"] * self.cell_px
         age, evidence, best = (pool[name].copy() for name in ("age", "evidence", "best"))
         return Rings(t, pace_us, *places, age, evidence, best, self.candidates.chances)

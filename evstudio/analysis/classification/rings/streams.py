@@ -18,7 +18,8 @@ from evstudio.recordings.sensor import Sensor
 
 
 def trained_search(recipe: RingsRecipe, arrays: Arrays, sensor: Sensor) -> RingSearch:
-    return RingSearch(sensor, recipe.scales[1:], arrays["voter"], Network.among(arrays, "judge"))
+    judge = Network.among(arrays, "judge")
+    return RingSearch(sensor, recipe.scales[1:], arrays["voter"], judge, colour=bool(recipe.colour))
 
 
 class RingStream:

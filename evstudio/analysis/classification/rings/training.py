@@ -34,15 +34,17 @@ OBJECT_WEIGHT = 1.5
 def train(
     examples: Examples, recipe: RingsRecipe, training: Training
 ) -> tuple[RingsRecipe, Arrays]:
-    """The recipe with its scales filled in, and the model's arrays."""
+    """The recipe with its scales and `colour` filled in, and the model's arrays."""
     counts = examples.count_events(training.progress.part(0, 0.03, "Reading the labels"))
     recipe = _with_scales(
         recipe, examples, counts, training.part(0.03, 0.08, "Choosing the scales")
     )
+    if recipe.colour is None:
+        recipe = recipe.changed(colour=len(examples.classes) > 1 and bool(examples.sensor.colour))
     learning = training.part(0.08, 0.2, "Learning features")
     neurons = learn_neurons(examples, layer_of(recipe), learning, counts)
     searching = training.progress.part(0.2, 0.65, "Learning rings")
-    inputs = [examples.fingerprint, recipe.scales, recipe.seed]
+    inputs = [examples.fingerprint, recipe.scales, recipe.colour, recipe.seed]
     rings = training.stage("rings", inputs, lambda: learn_rings(examples, recipe, searching))
     arrays = {"neurons": neurons, **rings}
     readout = _fit_readout(

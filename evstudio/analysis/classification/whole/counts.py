@@ -1,7 +1,6 @@
 """One class for a recording, from how often each of FEAST's neurons won where."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Self
@@ -9,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from evstudio.analysis.classification.banks import Layer, Matcher, learn_neurons
+from evstudio.analysis.classification.banks import Layer, learn_neurons, sole_winners
 from evstudio.analysis.classification.examples import Examples
 from evstudio.analysis.classification.model import RecordingModel
 from evstudio.analysis.classification.readout import Hidden, Readout, RidgeSums
@@ -90,12 +89,7 @@ class CountsModel(RecordingModel[CountsRecipe]):
         return self.arrays["neurons"]
 
     def winners(self, events: Events) -> NDArray[np.uint16]:
-        """Dedicated banks compete here, so that each event has one winner."""
-        layer = self._layer
-        if layer.weights == "dedicated":
-            layer = replace(layer, weights="mixed")
-        winners: NDArray[np.uint16] = Matcher(self.neurons, layer, events.sensor).winners(events)[0]
-        return winners
+        return sole_winners(self.neurons, self._layer, events)
 
     def scores(self, chunks: Iterable[Events]) -> NDArray[np.float32]:
         """Near 1 for the class that the events have, and near 0 for the others."""
