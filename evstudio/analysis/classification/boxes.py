@@ -68,6 +68,10 @@ class Stepper:
                 self._next = self._after(int(left.t[0])) if left else None
             yield t, self._finder.look(new, t)
 
+    def skip(self) -> None:
+        """Time is left out of the stream here: there is no look until the next event."""
+        self._next = None
+
     def finish(self) -> Iterator[tuple[int, Boxes]]:
         """A last look, at the last event."""
         left, self._waiting = Events.join(self._waiting, self._sensor), []
@@ -86,6 +90,9 @@ class BoxDetector:
 
     def add(self, events: Events, until: int | None = None) -> list[Step]:
         return [self._step(*look) for look in self._stepper.add(events, until)]
+
+    def skip(self) -> None:
+        self._stepper.skip()
 
     def finish(self) -> list[Step]:
         return [self._step(*look) for look in self._stepper.finish()]

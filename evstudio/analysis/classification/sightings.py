@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from evstudio.analysis.classification.counting import by_class
 from evstudio.analysis.classification.model import BoxModel
 from evstudio.recordings.events import Events
 from evstudio.recordings.labels import Labels
@@ -17,7 +18,7 @@ class Sightings:
     """`found` reaches `kept_us` back, so memory does not grow with the stream."""
 
     def __init__(self, model: BoxModel[Any], sensor: Sensor, kept_us: int) -> None:
-        self._model, self._sensor, self._kept_us = model, sensor, kept_us
+        self._classes, self._kept_us = model.classes, kept_us
         self._detector = model.detector(sensor)
         self._linker = self._detector.linker()
         self._ended: list[Track] = []
@@ -27,13 +28,13 @@ class Sightings:
 
     def skip(self) -> None:
         """Time is left out here. The objects are still sought after it."""
-        self._detector = self._model.detector(self._sensor)
+        self._detector.skip()
 
     def add(self, events: Events, now: int) -> None:
         """All events before `now` have come."""
         linker, since = self._linker, now - self._kept_us
         ended = [track for step in self._detector.add(events, now) for track in linker.add(*step)]
-        self._counted.update(track.class_name for track in ended)
+        self._counted.update(by_class(self._classes, ended))
         self._ended = [track for track in (*self._ended, *ended) if track.span[1] > since]
         linker.forget_before(since)
         in_sight = linker.current
@@ -41,8 +42,8 @@ class Sightings:
             _held(track, now + HELD_US) if track.id in in_sight else track
             for track in linker.unfinished()
         ]
-        counts = self._counted + Counter(track.class_name for track in going)
-        self.counts = {name: counts[name] for name in self._model.classes}
+        more = by_class(self._classes, going)
+        self.counts = {name: self._counted[name] + count for name, count in more.items()}
         self.found = self.found.model_copy(update={"tracks": (*self._ended, *going)})
 
 
