@@ -1,11 +1,12 @@
 """Labelled data. It holds paths and labels, not events, so it can travel to another process."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ from evstudio.recordings.recording import Recording
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Frame
 from evstudio.recordings.tracks import Span
+
+Shape = Literal["circle", "box"]
 
 HOW_TO_MARK = (
     'Choose "Mark complete" in the Label workspace where every object is labelled, or run '
@@ -168,6 +171,15 @@ class Examples:
         """Each whole recording's class."""
         places = {name: number for number, name in enumerate(self.classes)}
         return np.array([places[str(example.class_name)] for example in self.items], np.uint8)
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        """For each class that has tracks, the shape of most of them."""
+        drawn = Counter((it.class_name, it.shape) for each in self for it in each.labels.tracks)
+        return {
+            name: "circle" if drawn[name, "circle"] > drawn[name, "box"] else "box"
+            for name, _ in drawn
+        }
 
     def check_one_size(self) -> None:
         """For methods that need it."""

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from evstudio.analysis import tracking
 from evstudio.analysis.asynchronous.layers import EngineName
 from evstudio.analysis.classification.boxes import BOX, BoxDetector, Boxes, Finder, Stepper
-from evstudio.analysis.classification.examples import Examples, fits, frame_amid, on_sensor
+from evstudio.analysis.classification.examples import Examples, Shape, fits, frame_amid, on_sensor
 from evstudio.analysis.classification.model_file import save_model
 from evstudio.analysis.classification.recipe import Recipe
 from evstudio.analysis.classification.training import Arrays, Training
@@ -32,7 +32,8 @@ NO_FRAME = "The model was trained with camera frames, and there is none."
 class Model[OwnRecipe: Recipe](ABC):
     """Plain data. `sensor` is that of the training data, and simulated if some of it was.
 
-    `seen` holds the spans that it learnt from, by their recording's fingerprint.
+    `seen` holds the spans that it learnt from or was adapted to, by their recording's fingerprint.
+    `shapes` says how each class with tracks was mostly labelled.
     """
 
     recipe: OwnRecipe
@@ -40,6 +41,7 @@ class Model[OwnRecipe: Recipe](ABC):
     sensor: Sensor
     arrays: Arrays
     seen: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Kernels index the arrays unchecked, and a model may come from any file."""
@@ -156,11 +158,6 @@ class BoxModel[OwnRecipe: Recipe](ObjectModel[OwnRecipe]):
     @abstractmethod
     def step_us(self) -> int:
         """How often it looks at a stream."""
-
-    @property
-    @abstractmethod
-    def round_classes(self) -> frozenset[str]:
-        """Those whose training tracks were mostly circles."""
 
     def stepper(
         self, sensor: Sensor, engine: EngineName = "async", min_score: float | None = None

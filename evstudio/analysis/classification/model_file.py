@@ -8,6 +8,7 @@ import numpy as np
 import safetensors.numpy
 from pydantic import Field, JsonValue, ValidationError
 
+from evstudio.analysis.classification.examples import Shape
 from evstudio.analysis.classification.recipe_files import recipe_from
 from evstudio.analysis.classification.table import METHODS
 from evstudio.jobs.errors import InputError, explain
@@ -30,6 +31,7 @@ class _Header(Record):
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     sensor: Sensor
     seen: dict[str, tuple[Span, ...]]
+    shapes: dict[str, Shape] = Field(default_factory=dict)
 
 
 def save_model(model: Model[Any], path: Path, overwrite: bool) -> None:
@@ -39,6 +41,7 @@ def save_model(model: Model[Any], path: Path, overwrite: bool) -> None:
         classes=model.classes,
         sensor=model.sensor,
         seen=dict(model.seen),
+        shapes=dict(model.shapes),
     )
     arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
     with whole_file(path, overwrite) as draft:
@@ -60,6 +63,6 @@ def load_model(path: Path | str) -> Model[Any]:
         header = _Header.model_validate(content)
         recipe = recipe_from(header.recipe)
         kind = METHODS[recipe.METHOD].model_class()
-        return kind(recipe, header.classes, header.sensor, arrays, header.seen)
+        return kind(recipe, header.classes, header.sensor, arrays, header.seen, header.shapes)
     except (InputError, ValidationError) as error:
         raise InputError(f"Cannot load {path.name}. {explain(error)}") from error

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from evstudio.analysis import tracking
-from evstudio.analysis.classification.model import BoxModel, ObjectModel
+from evstudio.analysis.classification.examples import Shape
+from evstudio.analysis.classification.model import ObjectModel
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.recording import Recording
@@ -52,14 +53,19 @@ def propose_objects(
 
 
 def as_labelled(model: ObjectModel[Any], tracks: Sequence[Track]) -> list[Track]:
-    """In the shape that each class was labelled with: a detector's boxes may become circles."""
-    circles = model.round_classes if isinstance(model, BoxModel) else ()
-    return [_as_circles(track) if track.class_name in circles else track for track in tracks]
+    """In the shape that each class was labelled with. A circle stands for its square."""
+    return [_reshaped(track, model.shapes.get(track.class_name, track.shape)) for track in tracks]
 
 
-def _as_circles(track: Track) -> Track:
+def _reshaped(track: Track, shape: Shape) -> Track:
+    def sizes(side: float) -> dict[str, float | None]:
+        if shape == "circle":
+            return {"r": side / 2, "w": None, "h": None}
+        return {"r": None, "w": side, "h": side}
+
+    if shape == track.shape:
+        return track
     keyframes = tuple(
-        keyframe.model_copy(update={"r": sum(keyframe.half_size) / 2, "w": None, "h": None})
-        for keyframe in track.keyframes
+        each.model_copy(update=sizes(sum(each.half_size))) for each in track.keyframes
     )
-    return track.model_copy(update={"shape": "circle", "keyframes": keyframes})
+    return track.model_copy(update={"shape": shape, "keyframes": keyframes})

@@ -33,10 +33,14 @@ def train(
             f"{method.title} learns from {_LABELS[method.task]}, and the labels of "
             f"{examples.name} are {_LABELS[examples.task]}."
         )
-    if training.target and not isinstance(recipe, AdaptationSettings):
-        raise InputError(f"{method.title} cannot adapt to a target: choose a network's recipe.")
-    seen = spans_by_recording(examples)
-    return replace(method.model_class().train(examples, recipe, training), seen=seen)
+    if training.target:
+        if not isinstance(recipe, AdaptationSettings):
+            raise InputError(f"{method.title} cannot adapt to a target: choose a network's recipe.")
+        if recipe.adaptation == "none":
+            training = replace(training, target=())
+    seen = spans_by_recording((*examples, *training.target))
+    model = method.model_class().train(examples, recipe, training)
+    return replace(model, seen=seen, shapes=examples.shapes)
 
 
 def run(

@@ -1,7 +1,6 @@
 """A trained network as a model of whole recordings."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -35,8 +34,6 @@ class NetworkModel(RecordingModel[NetworkRecipe]):
     @classmethod
     def train(cls, examples: Examples, recipe: NetworkRecipe, training: Training) -> Self:
         """In a process of its own. A training that was stopped is resumed."""
-        if recipe.adaptation == "none":
-            training = replace(training, target=())
         # These refusals need not wait for a process to start.
         check_data(examples, recipe, training.target)
         choose_device(recipe)

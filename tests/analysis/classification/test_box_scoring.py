@@ -23,7 +23,7 @@ SENSOR = Sensor(30, 20)
 class AroundEvents(BoxModel):
     """Frames each step's OFF events as its first class, and unsurely its ON ones as the last."""
 
-    train, round_classes = None, frozenset()
+    train = None
     warm_up_us, step_us, min_score = 20_000, 10_000, 0.5
 
     def layout(self):

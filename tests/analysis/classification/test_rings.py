@@ -10,7 +10,7 @@ import evstudio
 from evstudio import Events, Keyframe, Sensor, Track
 from evstudio.analysis.classification.examples import Example, Examples
 from evstudio.analysis.classification.model_file import load_model
-from evstudio.analysis.classification.objects import find_objects
+from evstudio.analysis.classification.objects import find_objects, propose_objects
 from evstudio.analysis.classification.recipe_files import read_recipe, with_fields
 from evstudio.analysis.classification.rings.model import RingsModel
 from evstudio.analysis.classification.rings.recipe import RingsRecipe
@@ -133,6 +133,51 @@ def test_two_round_classes_are_told_apart_and_counted_once_across_a_long_rest(
     for track in tracks:
         place = track.at(MIDDLE - 100_000)
         assert min(np.hypot(place.x + 10 - x, place.y - y) for x, y, _ in discs) < 2
+
+
+def coloured(discs, layout):
+    """A plum changes no blue pixel, and an apple no red one. All are of one size."""
+    events = passing(discs, travel_px=70, sensor=Sensor(200, 150, layout))
+    unchanged = np.array([-1, *[3, 0] * len(discs)])[events.classes]
+    labels = labels_of(discs)
+    tracks = [
+        track.model_copy(update={"class_name": labels.classes[number % 2]})
+        for number, track in enumerate(labels.tracks)
+    ]
+    return events[events.channel() != unchanged], labels.model_copy(
+        update={"tracks": tuple(tracks)}
+    )
+
+
+def test_colour_alone_tells_classes_apart_on_any_layout_and_then_needs_colour(tmp_path):
+    discs = [(x, y, 14) for x, y, _ in DISCS]
+    model = trained(*coloured(discs, "RGBG"), tmp_path / "colours.aedat4")
+    events, labels = coloured(discs[::-1], "BGRG")
+    whole = model.predictor(events.sensor).classify(events)
+    counts = confusion(classes_of(events, labels), whole, 3)[1:]
+    assert counts[:, 1:].trace() > 0.95 * counts[:, 1:].sum() > 0.75 * counts.sum()
+    with evstudio.open(saved(events, tmp_path / "other.aedat4")) as recording:
+        found = find_objects(model, recording)
+    assert len(found) == len(discs)
+    for track in found:
+        place = track.at(MIDDLE)
+        true = min(labels.tracks, key=lambda each: each.at(MIDDLE).distance(place.x, place.y))
+        assert track.class_name == true.class_name
+    predictor = model.predictor(events.sensor)
+    assert np.array_equal(np.concatenate([*map(predictor.classify, random_chunks(events))]), whole)
+    for start in model.predictor, model.detector:
+        with pytest.raises(InputError, match="monochrome"):
+            start(Sensor(200, 150))
+
+
+def test_a_class_that_was_labelled_with_boxes_is_proposed_as_boxes(fruit_model, tmp_path):
+    model = replace(fruit_model, shapes={"plum": "box", "apple": "circle"})
+    with evstudio.open(saved(passing(DISCS, travel_px=70), tmp_path / "a.aedat4")) as recording:
+        pairs = zip(find_objects(model, recording), propose_objects(model, recording), strict=True)
+    for found, proposed in pairs:
+        assert proposed.shape == model.shapes[found.class_name]
+        assert proposed.at(MIDDLE).half_size == pytest.approx(found.at(MIDDLE).half_size)
+        assert Track.model_validate(proposed.model_dump()) == proposed
 
 
 def test_labels_that_no_ring_fits_are_counted_from_the_predictions(tmp_path):

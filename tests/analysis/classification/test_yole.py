@@ -24,11 +24,11 @@ FILLED = {"tau_us": 20_000, "ceiling": 4, "shrink": 2, "colours": True, "channel
 
 def untrained(kind=FcYoleRecipe, **fields):
     recipe, rng = kind(**FILLED | fields), np.random.default_rng(0)
-    arrays = {"round": np.array([True, False])}
+    arrays = {}
     for name, shape in Plan(recipe, 2, SENSOR).shapes.items():
         arrays[f"{name}.weight"] = rng.normal(0, 0.2, shape).astype(np.float32)
         arrays[f"{name}.bias"] = np.zeros(shape[0], np.float32)
-    return YoleModel(recipe, ("ring", "bar"), SENSOR, arrays)
+    return YoleModel(recipe, ("ring", "bar"), SENSOR, arrays, shapes={"ring": "circle"})
 
 
 def test_a_region_gives_its_box_in_pixels_scored_by_confidence_and_class():
@@ -65,7 +65,7 @@ def test_a_saved_model_finds_the_same_with_either_engine(kind, tmp_path):
     ]
     assert len(looks[0]) > 10
     assert np.allclose(*(each.tolist() for each in looks), atol=0.01, rtol=0)
-    assert (again.round_classes, again.warm_up_us) == ({"ring"}, 80_000)
+    assert (again.shapes, again.warm_up_us) == ({"ring": "circle"}, 80_000)
 
 
 def test_the_last_pixels_count_where_the_regions_do_not_fit():

@@ -9,7 +9,7 @@ import pytest
 pytest.importorskip("torch")
 
 from evstudio import InputError, Sensor
-from evstudio.analysis.classification import load_model
+from evstudio.analysis.classification import evaluate, load_model, read_test
 from evstudio.analysis.classification.runs import list_runs
 from evstudio.analysis.networks import apart
 from evstudio.analysis.networks.adaptation.comparison import compare
@@ -78,6 +78,13 @@ def test_each_method_changes_what_is_learnt(source, target, method):
     )
     assert active.recipe.adaptation_weight == WEIGHTS[method]
     assert not same(idle.arrays, active.arrays)
+
+
+def test_only_the_adapted_model_has_seen_the_targets_training_side(source, target):
+    comparison = compare(source, target, MMD)
+    for (_, model), seen in (comparison.source_only, False), (comparison.adapted, True):
+        scores = (evaluate(model, read_test(each, model)[0]) for each in (target / "train", target))
+        assert [each.seen for each in scores] == [seen, False]
 
 
 def test_without_a_test_folder_there_is_no_score(source, target):

@@ -73,7 +73,7 @@ def test_it_learns_two_classes_and_tells_how_it_goes(tmp_path):
     model = train(Examples.of(others), recipe, Training(show=lessons.append))
     scores = evaluate(model, Examples.of([first])).scores
     assert min(scores["mAP"], scores["precision"], scores["recall"]) > 0.8
-    assert (model.round_classes, model.recipe.flips) == ({"ring"}, False)
+    assert (model.shapes, model.recipe.flips) == ({"ring": "circle", "bar": "box"}, False)
     assert model.arrays["dense1.weight"].any()
     assert lessons[-1].curves.keys() == {"Loss", "Place", "Confidence", "Class"}
 
@@ -87,9 +87,7 @@ def test_the_model_computes_what_torch_trained(recipe):
     for each in network.parameters():
         torch.nn.init.normal_(each, std=0.3)
     network(torch.rand(2, 8, 24, 32))  # Batch norm gets statistics to fold.
-    model = YoleModel(
-        recipe, ("a",), sensor, {**network.eval().folded(), "round": np.ones(1, bool)}
-    )
+    model = YoleModel(recipe, ("a",), sensor, network.eval().folded())
     events = random_events(sensor=sensor)
     wanted = network(torch.from_numpy(model.representation(events) / 3)[None])[0].detach()
     assert np.allclose(model.finder(sensor).output(events, int(events.t[-1])), wanted, atol=1e-4)

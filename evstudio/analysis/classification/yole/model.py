@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -31,9 +30,7 @@ class YoleModel(BoxModel[FcYoleRecipe]):
         return cls(plan.recipe, classes, plan.sensor, arrays)
 
     def layout(self) -> Mapping[str, tuple[DTypeLike, tuple[int, ...]]]:
-        layout: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
-            "round": (np.bool_, (len(self.classes),))
-        }
+        layout: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {}
         for name, shape in self._plan(self.sensor).shapes.items():
             layout[f"{name}.weight"] = np.float32, shape
             layout[f"{name}.bias"] = np.float32, shape[:1]
@@ -70,10 +67,6 @@ class YoleModel(BoxModel[FcYoleRecipe]):
     @property
     def warm_up_us(self) -> int:
         return self.recipe.memory_us
-
-    @property
-    def round_classes(self) -> frozenset[str]:
-        return frozenset(compress(self.classes, self.arrays["round"]))
 
     @property
     def has_representation(self) -> bool:

@@ -119,7 +119,7 @@ def compare(
     plain = runner.run(
         split,
         recipe.changed(adaptation="none", adaptation_weight=None),
-        replace(training.part(0.04, 0.32, "Training on the source"), target=()),
+        training.part(0.04, 0.32, "Training on the source"),
         f"{name}, source only",
     )
     adapted = runner.run(

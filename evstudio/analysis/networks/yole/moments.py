@@ -1,7 +1,7 @@
 """The moments that a detector learns from, and the objects at each."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -30,12 +30,6 @@ def with_places(examples: Examples) -> Examples:
             "periods. Draw tracks in the Label workspace."
         )
     return Examples(items, tuple(name for name in examples.classes if name in tracked))
-
-
-def round_classes(examples: Examples) -> list[bool]:
-    """For each class, whether most of its tracks are circles."""
-    shapes = Counter((it.class_name, it.shape) for each in examples for it in each.labels.tracks)
-    return [shapes[name, "circle"] > shapes[name, "box"] for name in examples.classes]
 
 
 def moments_of(examples: Examples, most: int, apart_us: int, plain_share: float) -> Moments:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from evstudio.analysis.classification.examples import Examples
 from evstudio.analysis.classification.yole.plan import OBJECT
 from evstudio.analysis.classification.yole.recipe import MAX_MEMORY_US, MAX_SHRINK, FcYoleRecipe
-from evstudio.analysis.networks.yole.moments import moments_of, objects_at, round_classes
+from evstudio.analysis.networks.yole.moments import moments_of, objects_at
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
 
@@ -38,7 +38,7 @@ def filled_in(recipe: FcYoleRecipe, examples: Examples, progress: Progress) -> F
         shrink=shrink,
         ceiling=min(ceiling, MAX_MEMORY_US // tau_us),
         tau_us=tau_us,
-        flips=round_classes(examples) == [True] if recipe.flips is None else recipe.flips,
+        flips=[*examples.shapes.values()] == ["circle"] if recipe.flips is None else recipe.flips,
     )
 
 

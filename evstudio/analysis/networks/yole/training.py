@@ -17,7 +17,7 @@ from evstudio.analysis.networks.descent import Step, choose_device, descend, see
 from evstudio.analysis.networks.weights import loaded
 from evstudio.analysis.networks.yole.crops import Cropper
 from evstudio.analysis.networks.yole.loss import targets_of, yolo_loss
-from evstudio.analysis.networks.yole.moments import round_classes, with_places
+from evstudio.analysis.networks.yole.moments import with_places
 from evstudio.analysis.networks.yole.network import Detector
 from evstudio.analysis.networks.yole.pictures import pictures_of
 from evstudio.analysis.networks.yole.scales import filled_in
@@ -42,8 +42,7 @@ def train(
     plan = Plan(recipe, len(examples.classes), examples.sensor)
     plan.check_memory()
     weights = fit_apart(fit, examples, recipe, training.part(0.01, 1))
-    arrays = loaded(partial(Detector, plan), weights).folded()
-    return plan, examples.classes, {**arrays, "round": np.array(round_classes(examples))}
+    return plan, examples.classes, loaded(partial(Detector, plan), weights).folded()
 
 
 def fit(
@@ -90,7 +89,7 @@ def fit(
 
 def _cropper(examples: Examples, recipe: FcYoleRecipe, training: Training) -> Cropper:
     pictures = pictures_of(examples, recipe, training.progress)
-    turns = all(round_classes(examples))
+    turns = "box" not in examples.shapes.values()
     cropper = Cropper(pictures, recipe.surface.ceiling, bool(recipe.flips), turns)
     for number, name in enumerate(examples.classes):
         if number not in cropper.by_class:
