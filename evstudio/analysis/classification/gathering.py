@@ -1,8 +1,10 @@
 """From a dataset's files to its examples."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from evstudio.analysis.characterization.figures import listed
 from evstudio.analysis.classification.examples import Example
 from evstudio.analysis.classification.recipe import Task
 from evstudio.jobs.errors import EXPECTED, InputError, explain
@@ -16,6 +18,7 @@ from evstudio.recordings.reading import Ambiguous
 from evstudio.recordings.recording import Recording
 
 _PROSE = ("readme", "license", "licence", "notes")
+_MOST_NAMED = 10
 
 
 class Gathering:
@@ -34,10 +37,22 @@ class Gathering:
         self._clips = any(labels.periods for labels in self._labelled.values())
         self.task = task or self._task_of(files)
         self._unreadable: dict[Path, Exception] = {}
+        self._skipped: dict[str, list[str]] = defaultdict(list)
         for done, file in enumerate(files):
             progress.report(done / len(files), "Reading the dataset")
             self._add(file, progress.part(done / len(files), (done + 1) / len(files)))
         self._settle_unreadable()
+        for reason, names in self._skipped.items():
+            subject = "it" if len(names) == 1 else "each"
+            self.notes.append(f"Skipped {listed(names, _MOST_NAMED)}: {subject} {reason}.")
+
+    def leave_out(self, training: Iterable[Example]) -> None:
+        """For a test: drop the recordings that also train."""
+        learnt = {each.fingerprint for each in training}
+        twice = dict.fromkeys(each.path for each in self.examples if each.fingerprint in learnt)
+        self.examples = [each for each in self.examples if each.path not in twice]
+        for file in twice:
+            self.notes.append(f"Left {self._named(file)} out of the test: it also trains.")
 
     def _task_of(self, files: Sequence[Path]) -> Task:
         if any(labels.tracks for labels in self._labelled.values()):
@@ -54,7 +69,7 @@ class Gathering:
     def _add(self, file: Path, progress: Progress) -> None:
         has_labels = file in self._labelled
         if not (has_labels or (self.task == "recording" and self._class_of(file))):
-            self._skip(file, "it has no labels")
+            self._skip(file, "has no labels")
             return
         try:
             recording = open_recording(file, progress=progress)
@@ -71,11 +86,11 @@ class Gathering:
         file = recording.path
         labels = read_labels(recording) if file in self._labelled else Labels()
         if not recording.count:
-            return self._skip(file, "it holds no events")
+            return self._skip(file, "holds no events")
         if self.task == "event":
             example = Example.of(recording, labels)
             if not example.spans:
-                self._skip(file, "no range of its events is marked complete")
+                self._skip(file, "has no events in a complete range")
             return [example]  # `Examples.of` leaves it out, or says how to mend it.
         if labels.periods:
             first, last = recording.t_first, recording.t_last
@@ -87,7 +102,7 @@ class Gathering:
                 for each in inside
             ]
         name = self._class_of(file)
-        return [Example.whole(recording, name)] if name else self._skip(file, "it has no class")
+        return [Example.whole(recording, name)] if name else self._skip(file, "has no class")
 
     def _settle_unreadable(self) -> None:
         """A table may be anything. It is a damaged recording if the others are of its format."""
@@ -95,14 +110,14 @@ class Gathering:
         for file in self._unreadable:
             if file.suffix.lower() in used and not file.stem.lower().startswith(_PROSE):
                 self._refuse(file)
-            self._skip(file, "it is not a recording")
+            self._skip(file, "is not a recording")
 
     def _refuse(self, file: Path) -> None:
         error = self._unreadable[file]
         raise InputError(f"Cannot use {self._named(file)}. {explain(error)}") from error
 
     def _skip(self, file: Path, reason: str) -> list[Example]:
-        self.notes.append(f"Skipped {self._named(file)}: {reason}.")
+        self._skipped[reason].append(self._named(file))
         return []
 
     def _named(self, file: Path) -> str:

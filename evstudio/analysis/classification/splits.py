@@ -54,11 +54,9 @@ def read_dataset(
     if not tested:
         return split
     found = Gathering(tested, path, split.train.task, progress.part(share, 1))
-    learnt = {each.fingerprint for each in split.train}
-    twice = dict.fromkeys(each.path for each in found.examples if each.fingerprint in learnt)
+    found.leave_out(split.train)
     notes = [*split.notes, *found.notes]
-    notes += [f"Left {file.relative_to(path)} out of the test: it also trains." for file in twice]
-    test = [each for each in found.examples if each.spans and each.path not in twice]
+    test = [each for each in found.examples if each.spans]
     if not test:
         notes.append("Nothing in the test folder can be scored.")
     return replace(_split(split.train.items, test, "the test folder", notes), source=path)

@@ -69,6 +69,12 @@ def test_class_folders_in_splits_of_any_letter_case(tmp_path):
         assert any(words in note for note in split.notes)
 
 
+def test_files_that_are_skipped_for_one_reason_share_a_note(tmp_path):
+    write(tmp_path, "a.npy", labels=tracked("fruit"))
+    write(tmp_path, "b.npy", "c.npy")
+    assert read_dataset(tmp_path).notes == ["Skipped b.npy, c.npy: each has no labels."]
+
+
 def test_tracks_come_before_periods_and_periods_before_folders(tmp_path):
     labels = Labels()
     for start, name in enumerate(("wave", "clap", "wave")):
@@ -84,7 +90,7 @@ def test_tracks_come_before_periods_and_periods_before_folders(tmp_path):
     write(tmp_path, "day2/b.npy", labels=tracked("fruit"))
     split = read_dataset(tmp_path)
     assert (split.train.task, names(split.train)) == ("event", ["b"])
-    assert "a.npy: no range of its events is marked complete" in split.notes[0]
+    assert "a.npy: it has no events in a complete range" in split.notes[0]
     assert len(read_dataset(tmp_path, "recording").train) == 3
 
 

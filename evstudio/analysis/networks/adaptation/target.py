@@ -54,12 +54,9 @@ def read_target(path: Path | str, progress: Progress = SILENT) -> Target:
         raise InputError(f"{path.name} needs two or more recordings to adapt to.{cause}")
     files = files_by_split(path, progress)["test"]
     found = Gathering(files, path, "recording", progress.part(0.8, 1))
-    adapted_to = {each.fingerprint for each in unlabelled}
-    twice = dict.fromkeys(each.path for each in found.examples if each.fingerprint in adapted_to)
-    notes += found.notes
-    notes += [f"Left {file.relative_to(path)} out of the test: it also trains." for file in twice]
-    test = [each for each in found.examples if each.path not in twice]
-    return Target(unlabelled, Examples.of(test) if test else None, notes)
+    found.leave_out(unlabelled)
+    test = Examples.of(found.examples) if found.examples else None
+    return Target(unlabelled, test, notes + found.notes)
 
 
 def check_method(recipe: NetworkRecipe) -> None:
