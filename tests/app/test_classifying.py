@@ -70,7 +70,7 @@ def test_train_review_count_and_send_to_the_labeler(new_user, labelled):
     user.press("Shift+N")
     user.settle()
     assert bench.playhead.time.get() == evaluation.mistakes[0].t
-    assert bench.class_names[:3] == ("found", "missed", "false alarm")
+    assert bench.class_names[:3] == ("missed", "found", "false alarm")
     assert count_like(pixels(user.window.stage.flat), DARK.classes[2], 70) > 40
 
     classify.turn_to("Learning")

@@ -38,6 +38,8 @@ MEANINGS = {
     "specificity": "Specificity is the share of all else that is not taken for the class.",
     "correlation": "Matthews' correlation is 0 for guessing, and 1 for no mistakes.",
     "accuracy": "Accuracy is the share that gets the right class.",
+    "volume_informedness": "By space and time, not by events. Its chance level is the score of "
+    "the raw events, as objects often fire more than their surroundings.",
     "precision": "Precision is the share of the boxes that lie on an object.",
     "recall": "Recall is the share of the objects that get a box.",
     "mAP": "mAP is the mean precision over all levels of recall: 1 for no mistakes.",

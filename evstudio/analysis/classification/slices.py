@@ -80,8 +80,13 @@ class Slices:
     def _in_words(self, row: int) -> str:
         missed, false = ((each - self._hits)[row, 1:] for each in (self._true, self._predicted))
         if missed.max() >= false.max():
-            return f"{missed.max():,} events of {self._classes[missed.argmax()]} missed"
-        return f"{false.max():,} events taken for {self._classes[false.argmax()]}"
+            most, words = missed.max(), f"of {self._classes[missed.argmax()]} missed"
+        else:
+            most, words = false.max(), f"taken for {self._classes[false.argmax()]}"
+        wrong = (self._true - self._hits)[row].sum()
+        if most == wrong:
+            return f"{most:,} events {words}"
+        return f"{wrong:,} events wrong, with {most:,} {words}"
 
     def _shares_covered(self, progress: Progress) -> NDArray[np.float64]:
         """How much of the sensor each class covers in the middle of each slice."""

@@ -8,8 +8,9 @@ from evstudio.analysis.selection import Classes
 from evstudio.recordings.events import Events
 from evstudio.recordings.labels import Labels
 
-NAMES = ("found", "missed", "false alarm", "not labelled", "wrong class")
-FOUND, MISSED, FALSE_ALARM, NOT_LABELLED, WRONG_CLASS = range(1, 6)
+NAMES = ("missed", "found", "false alarm", "not labelled", "wrong class")
+"""In the order of the palette, whose second colour is green."""
+MISSED, FOUND, FALSE_ALARM, NOT_LABELLED, WRONG_CLASS = range(1, 6)
 
 
 def verdicts(predicted: Classes, labels: Labels) -> Classes:

@@ -108,7 +108,8 @@ def test_the_worst_moments_are_distinct_and_come_first(tmp_path):
     _, examples = scene(tmp_path / "a.aedat4", [(0, 10**6)], flipped)
     mistakes = evaluate(by_polarity("fruit"), examples).mistakes
     assert [each.t for each in mistakes] == pytest.approx([700_000, 200_000], abs=35_000)
-    assert mistakes[0].words.endswith("events taken for fruit")
+    assert mistakes[0].words.endswith("taken for fruit")
+    assert int(mistakes[0].words.split()[0]) > int(mistakes[1].words.split()[0])
 
 
 def test_classes_are_matched_by_name_and_seen_data_is_marked(tmp_path):
