@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evstudio.analysis.classification.recipe import Recipe, Task
+from evstudio.analysis.networks.libraries import load_torch_libraries
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.installation import missing_extra
 
@@ -28,7 +29,7 @@ class Method:
     about: str = ""
 
     def default_recipe(self) -> Recipe:
-        found: Recipe = imported(self.recipe)()
+        found: Recipe = pkgutil.resolve_name(f"evstudio.analysis.{self.recipe}")()
         return found
 
     def model_class(self) -> type[Model[Any]]:
@@ -39,6 +40,8 @@ class Method:
 def imported(name: str) -> Any:
     """`module:name` below `evstudio.analysis`. It says what to install if that needs torch."""
     try:
+        if name.startswith("networks."):
+            load_torch_libraries()
         return pkgutil.resolve_name(f"evstudio.analysis.{name}")
     except ModuleNotFoundError as error:
         if error.name not in _DEEP:
