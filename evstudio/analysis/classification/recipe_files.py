@@ -16,13 +16,17 @@ PRESETS = resources.FOLDER / "recipes"
 
 
 def presets() -> dict[str, str]:
-    """The recipes that ship, with what each is for. A file says so on its first line."""
+    """The recipes that ship, with what each is for."""
     methods = {name: method.about for name, method in METHODS.items() if method.about}
-    files = {
+    return dict(sorted((methods | presets_in(PRESETS)).items()))
+
+
+def presets_in(folder: Path) -> dict[str, str]:
+    """Its TOML files by name, each with the comment on its first line."""
+    return {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-        for path in PRESETS.glob("*.toml")
+        for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)
     }
-    return dict(sorted((methods | files).items()))
 
 
 def read_recipe(name: str | Path) -> Recipe:

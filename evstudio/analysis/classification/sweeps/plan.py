@@ -87,11 +87,8 @@ class _SweepFile(BaseModel):
 
 
 def presets() -> dict[str, str]:
-    """The sweeps that ship, each with the comment on its first line."""
-    return {
-        path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-        for path in sorted(PRESETS.glob("*.toml"), key=lambda path: path.stem)
-    }
+    """The sweeps that ship, with what each is for."""
+    return recipe_files.presets_in(PRESETS)
 
 
 def read_sweep(name: str | Path, recipe: Recipe | None = None) -> Sweep:
