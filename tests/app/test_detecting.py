@@ -32,6 +32,9 @@ def test_a_detector_is_trained_shown_saved_proposed_and_run_live(new_user, label
     user.settle()
     assert flat.picture.legend[0][0].endswith("% recomputed")
     user.click("Recomputed")
+    bench.actions["count"].trigger()
+    assert not bench.jobs.running
+    assert f"Counted {len(boxes)} objects" in classify.model_panel.found.text()
     user.click("Errors")
     assert bench.labels.get() == truth
 

@@ -1,5 +1,6 @@
 """What the model makes of the open recording: classes, errors and objects."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -138,10 +139,13 @@ class Predictions(QObject):
         if not (recording and isinstance(model, ObjectModel)):
             return
 
-        def arrive(tracks: list[Track]) -> None:
+        def arrive(tracks: Sequence[Track]) -> None:
             self.words.set(f"Counted {count_in_words(by_class(model.classes, tracks))}.{OUTLINED}")
             self.objects.set(Labels(classes=model.classes, tracks=tuple(tracks)))
 
+        if (boxes := self.boxes.get()) and not bench.playhead.selection.get():
+            arrive(boxes.tracks)
+            return
         work = partial(find_objects, model, recording, *bench.playhead.window())
         self._counting = bench.jobs.start("Counting", lambda each: work(progress=each), arrive)
         self._enable()
