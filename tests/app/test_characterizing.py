@@ -16,6 +16,7 @@ from evstudio.analysis.characterization.figures import Figure, Plot
 from evstudio.recordings.biases import thresholds
 from evstudio.widgets.common.figure_view import FigureView
 from evstudio.widgets.common.parts import Button
+from evstudio.widgets.common.plots import SparseAxis
 from tests.samples import random_events, saved
 from tests.user import LEFT, PLAIN, count_like, field, pixels
 
@@ -186,6 +187,13 @@ def test_a_handle_that_is_dragged_off_the_image_stays_on_its_edge(new_user):
     handle.setPos(-40, 90)
     handle.sigPositionChangeFinished.emit(handle)
     assert moves == [("corners", [(-0.5, 19.5)])]
+
+
+@pytest.mark.parametrize(("low", "high", "width"), [(5.1, 6.05, 700), (-3, 9, 200), (1, 3, 300)])
+def test_the_numbers_on_a_logarithmic_axis_do_not_touch(qapp, low, high, width):
+    ((_, places),) = SparseAxis("bottom").logTickValues(low, high, width, None)
+    assert len(places) >= 2
+    assert np.diff(places).min() * width / (high - low) >= 45
 
 
 def test_a_figure_stays_on_the_screen_while_it_is_renewed(new_user):

@@ -1,13 +1,14 @@
 """The look that all plots share."""
 
 import math
+from itertools import pairwise
 
 import pyqtgraph
 from PySide6.QtGui import QFont
 
 from evstudio.widgets.common.theme import Theme
 
-TICK_ROOM_PX = 55
+TICK_WIDTH_PX, TICK_HEIGHT_PX = 50, 24
 
 
 class SparseAxis(pyqtgraph.AxisItem):
@@ -26,14 +27,15 @@ class SparseAxis(pyqtgraph.AxisItem):
     def logTickValues(
         self, low: float, high: float, size: float, _: object
     ) -> list[tuple[None, list[float]]]:
-        most = max(int(size / TICK_ROOM_PX), 2)
+        upright = self.orientation in ("left", "right")
+        room = (TICK_HEIGHT_PX if upright else TICK_WIDTH_PX) * (high - low) / max(size, 1)
         decades = range(math.floor(low), math.ceil(high) + 1)
         for leading in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
             places = [decade + math.log10(digit) for decade in decades for digit in leading]
             places = [place for place in places if low <= place <= high]
-            if len(places) <= most:
-                break
-        return [(None, places[:: math.ceil(len(places) / most) or 1])]
+            if len(places) <= 2 or all(b - a >= room for a, b in pairwise(places)):
+                return [(None, places)]
+        return [(None, places[:: math.ceil(room)])]
 
     def updateAutoSIPrefix(self) -> None:
         """There are no prefixes, so the label is not set anew at each change of the range."""
