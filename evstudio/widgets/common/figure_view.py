@@ -136,11 +136,15 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         scrap = QPixmap(self.size())
         for each in self.drawn:  # A first painting finds ranges and ticks, and is the slow one.
             yield True
+            for other in self.drawn:  # Qt skips only what is fully transparent.
+                other.item.setOpacity(other is each)
             each.item.vb.prepareForPaint()
             area = each.item.sceneBoundingRect()
             with QPainter(scrap) as painter:
                 # pyqtgraph's own would prepare all the plots.
                 QGraphicsScene.render(self.scene(), painter, area, area)
+        for each in self.drawn:
+            each.item.setOpacity(1)
         yield True
 
     def place_of(self, plot: int, x: float, y: float) -> QPointF:

@@ -27,6 +27,11 @@ def _log(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.log10(np.where(values > 0, values, np.nan))
 
 
+def _has_lone_point(values: NDArray[np.float64]) -> bool:
+    known = np.pad(np.isfinite(values), 1)
+    return bool((known[1:-1] & ~known[:-2] & ~known[2:]).any())
+
+
 def unrepeated(figure: Figure, place: int) -> Plot:
     """Without the axis labels that the plot below it, or the one to its left, has too."""
     plot, below = figure.plots[place], figure.plots[place + figure.columns :]
@@ -73,10 +78,10 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
     """Gives what stands for it in the legend."""
     x, y = placed(plot, series.x, series.y)
     dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
-    guide = series.style == "guide"
+    guide, crowded = series.style == "guide", len(plot.series) > 12
     pen = pyqtgraph.mkPen(
         translucent(colour, 0.6 if guide else 1),
-        width=1 if guide or len(x) > 100 or len(plot.series) > 12 else 1.6,
+        width=1 if guide or crowded or len(x) > 100 else 1.6,
         style=dashes,
     )
     if series.style == "bars":
@@ -89,7 +94,9 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
             pen=pyqtgraph.mkPen(None),
         )
     else:
-        marked = series.style in ("line", "points")
+        # Dots on many lines hide them, and take as long to paint as all the rest.
+        dotted = series.style == "line" and (not crowded or _has_lone_point(x + y))
+        marked = dotted or series.style == "points"
         drawn = pyqtgraph.PlotDataItem(
             x,
             y,
