@@ -11,8 +11,10 @@ import pytest
 
 RECORDINGS = Path(__file__).parents[2] / "shared" / "recordings"
 
-# A job in the background inherits an ignored Ctrl-C, and would pass that on to its children.
+# A job in the background or under nohup ignores these, and would pass that on to its children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

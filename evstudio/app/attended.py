@@ -48,7 +48,7 @@ def attended[Done](
     work: Callable[..., Done], progress: Progress, on_screen: bool, out: Path, zeroed: bool
 ) -> Done:
     """Run `work`, with `show` if it is `on_screen`. A signal cancels it and ends the command."""
-    signals = _cancel_on_signals(progress)
+    signals = cancel_on_signals(progress)
     try:
         if not on_screen:
             return work()
@@ -60,7 +60,7 @@ def attended[Done](
         raise typer.Exit(128 + (signals[0] if signals else signal.SIGINT)) from None
 
 
-def _cancel_on_signals(progress: Progress) -> list[int]:
+def cancel_on_signals(progress: Progress) -> list[int]:
     """Gives the list in which the signals are noted as they come."""
     received: list[int] = []
 

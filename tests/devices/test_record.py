@@ -83,12 +83,13 @@ def test_cancelling_keeps_the_take(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_ctrl_c_in_the_terminal_keeps_the_take(tmp_path):
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGHUP"])
+def test_ctrl_c_or_closing_the_terminal_keeps_the_take(tmp_path, ending):
     out = tmp_path / "take.aedat4"
     command = [sys.executable, "-m", "evstudio", "record", "--camera=virtual", "--out", out]
     with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, process_group=0) as process:
         wait_for(lambda: out.exists() and out.stat().st_size > 100_000)
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.Signals[ending])
         result = json.load(process.stdout)
     assert process.returncode == 0
     with evstudio.open(out) as recording:

@@ -1,12 +1,12 @@
 """`evstudio record`."""
 
-import signal
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 import typer
 
+from evstudio.app.attended import cancel_on_signals
 from evstudio.app.options import Json, spread_parameters
 from evstudio.app.terminal import print_json, print_rows, progress_bar, warn
 from evstudio.devices.presets import read_preset
@@ -53,8 +53,7 @@ def command(
     """Record a take from a camera. Ctrl-C ends it early, and keeps it."""
     settings = CameraSettings(biases=read_preset(biases) if biases else {}, **dict(read_out))
     with progress_bar("Recording") as progress:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: progress.cancel())
+        cancel_on_signals(progress)
         try:
             take = record(
                 camera,
