@@ -28,7 +28,7 @@ def test_events_are_trained_on_predicted_scored_counted_and_proposed(run, tmp_pa
     options = "--recipe", recipe, "--set", "seed=0", "--set", "downsampling=15", "--json"
     result = run("train", tmp_path, "--out", model, *options)
     report = json.loads(result.stdout)
-    assert "unlabelled.aedat4: it has no labels" in result.stderr
+    assert "unlabelled.aedat4: each has no labels" in result.stderr
     assert "earlier-classes.npy" in result.stderr
     assert report["recordings"] == [str(tmp_path / "train/a.aedat4")]
     assert [report["recipe"][name] for name in ("neurons", "seed", "downsampling")] == [8, 0, 15]
