@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QLabel
 
 from evstudio import Keyframe, Labels, Track
 from evstudio.analysis.palette import DARK
@@ -74,6 +74,18 @@ def test_a_class_keeps_its_colour_from_take_to_take(labeller):
     assert colours() == [True, False]
 
 
+def test_the_advice_names_the_next_step(labeller):
+    def advised(words):
+        return any(words in label.text() for label in labeller.window.label.findChildren(QLabel))
+
+    labeller.drag_on_picture((30, 24), (40, 24))
+    assert advised("Press T to track it")
+    labeller.press("Shift+Right", "K")
+    assert advised("Shift+M marks")
+    labeller.press("Shift+M")
+    assert not advised("Shift+M marks")
+
+
 def test_the_folder_is_exported_from_a_take_without_labels(labeller, tmp_path):
     draw(labeller, "disc")
     step(labeller, "PgDown")
@@ -91,7 +103,7 @@ def test_a_folders_model_is_offered_a_place_beside_the_folder(labeller, tmp_path
     labeller.settle()
     labeller.bench.enable(True, "save_model")
 
-    def look(dialog: QFileDialog):
+    def look(dialog):
         assert dialog.selectedFiles() == [str(tmp_path / "shapes.model")]
         dialog.reject()
 

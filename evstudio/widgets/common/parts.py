@@ -1,6 +1,7 @@
 """The small building blocks of panels and bars."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
@@ -101,12 +102,18 @@ class Tabs(QFrame):
             switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             switch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             switch.toggled.connect(frame.setVisible)
+            switch.clicked.connect(partial(self._take_focus, switch))
         for frame in frames[1:]:
             frame.hide()
         self.setLayout(column(row(*self._switches.values(), spacing=2), *frames, spacing=12))
 
     def turn_to(self, name: str) -> None:
         self._switches[name].setChecked(True)
+
+    def _take_focus(self, chosen: QToolButton) -> None:
+        """A focus ring left on another switch would look like a second choice."""
+        if any(switch.hasFocus() for switch in self._switches.values()):
+            chosen.setFocus()
 
 
 def tool(action: QAction, role: str = "") -> QToolButton:

@@ -26,6 +26,8 @@ from evstudio.widgets.label.track_table import TrackTable
 ADVICE = {
     "circle": "Click inside a round object to track it, or drag from centre to edge.",
     "box": "Drag from one corner of an object to the other.",
+    "drawn": "Press {follow} to track it through time, or step on and drag it along.",
+    "incomplete": "Where it is off, drag it into place. {mark_complete} marks its time complete.",
     "selected": "Where it is off, drag it into place. Its edge or the wheel resizes it.",
     "tool_advance": "Each click puts the label there and steps on. Shift starts a new one.",
     "tool_follow": "Hold the button and keep the pointer on the object, while it plays slowly.",
@@ -75,7 +77,8 @@ class LabelWorkspace(Workspace):
         for name in ("tool_draw", "shape_circle"):
             bench.actions[name].setChecked(True)
         self._take_tool("tool_draw")
-        document.history.indexChanged.connect(self._show_state)
+        for signal in (document.history.indexChanged, document.labels.changed):
+            signal.connect(self._show_state)
         bench.opened.connect(self._begin_with_its_class)
         self.active.changed.connect(self._make_drawable)
         follow(self._offer_classes, document.labels)
@@ -188,7 +191,15 @@ class LabelWorkspace(Workspace):
         bench.enable(self.active.get(), *self._tools, "shape_circle", "shape_box", "rename_class")
         for name in ("highlight", "neighbours"):
             bench.actions[name].setChecked(getattr(look, name))
-        drawing = "selected" if self._document.selected_track() else self.brush.shape
-        self._advice.setText(
-            self._document.problem.get() or ADVICE.get(self._in_hand, ADVICE[drawing])
-        )
+        advice = ADVICE.get(self._in_hand, ADVICE[self._stage()])
+        keys = {name: bench.keys(name) for name in ("follow", "mark_complete")}
+        self._advice.setText(self._document.problem.get() or advice.format(**keys))
+
+    def _stage(self) -> str:
+        """How far the selected label has come."""
+        track = self._document.selected_track()
+        if track is None:
+            return self.brush.shape
+        if not track.keyframes[1:]:
+            return "drawn"
+        return "selected" if self._document.labels.get().complete else "incomplete"

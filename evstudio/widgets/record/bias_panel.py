@@ -62,7 +62,10 @@ class BiasPanel(QWidget):
         grid = QGridLayout()
         grid.setSpacing(4)
         grid.setColumnStretch(0, 1)
-        for line, spec in enumerate(specs):
+        if any(spec.kind == "coarse-fine" for spec in specs):
+            grid.addWidget(text("coarse, fine", "muted"), 0, 1, 1, 2)
+            grid.addWidget(text("current", "muted"), 0, 3)
+        for line, spec in enumerate(specs, start=1):
             name = shrinkable(text(spec.name.replace("PhotoreceptorSourceF", "F")))
             name.setToolTip(f"{spec.name}. {spec.about}")
             grid.addWidget(name, line, 0)
