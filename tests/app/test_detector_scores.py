@@ -20,4 +20,4 @@ def test_a_detectors_scores_lead_to_its_worst_moment(new_user, tmp_path):
     assert (shown["mAP"], shown["AP of fruit"], shown["Recall"]) == ("0.752", "0.752", "0.750")
     assert page.scores.isColumnHidden(2)
     user.click_row(page.mistakes, page.mistakes.model().index(0, 0), twice=True)
-    assert user.notice == "1 of 1: fruit missed."
+    assert user.notice == "Worst moment 1 of 1: fruit missed."
