@@ -32,6 +32,13 @@ class FileBytes:
         """`size` bytes from `offset`, or fewer where the file ends."""
         return self.read_all([(offset, max(0, min(size, self.size - offset)))])[0]
 
+    def read_exactly(self, offset: int, size: int) -> bytes:
+        """Bytes that were there when the file was opened."""
+        data = self.read(offset, size)
+        if len(data) < size:
+            raise InputError(f"{self.name} has been cut short since it was opened.")
+        return data
+
     def read_all(self, stretches: Iterable[Sequence[int]]) -> list[bytes]:
         """The bytes of each (offset, size), with no other thread's reads in between."""
         with self._lock:

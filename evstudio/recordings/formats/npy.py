@@ -12,7 +12,7 @@ from evstudio.recordings.events import EVENT_DTYPE
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.tabular.arrays import ArraysDecoder
 from evstudio.recordings.formats.tabular.contents import Contents, Form, Table
-from evstudio.recordings.formats.tabular.stored import Array, ReadBytes, StoredArray, exact_reader
+from evstudio.recordings.formats.tabular.stored import Array, ReadBytes, StoredArray, column_major
 from evstudio.recordings.meta import Meta
 from evstudio.recordings.sensor import Sensor
 from evstudio.recordings.streams import Batch
@@ -27,10 +27,8 @@ class Header(NamedTuple):
 
     def array(self, read: ReadBytes, start: int, size: int, axis: int) -> Array:
         """The array of a `.npy` file whose `size` bytes lie from `start`."""
-        form = self.form
-        if self.fortran_order and len(form.shape) == 2:
-            form, axis = Form(form.shape[::-1], form.dtype), 1 - axis
-        return StoredArray(read, start + self.size, size - self.size, form, axis)
+        stored = column_major if self.fortran_order else StoredArray
+        return stored(read, start + self.size, size - self.size, self.form, axis)
 
 
 def read_header(head: bytes) -> Header | None:
@@ -64,7 +62,7 @@ class NpyDecoder(ArraysDecoder):
         self.lay_out(Contents({"": header.form}))
 
     def open_arrays(self, table: Table) -> Sequence[Array]:
-        return [self._header.array(exact_reader(self.file), 0, self.file.size, table.axes[0])]
+        return [self._header.array(self.file.read_exactly, 0, self.file.size, table.axes[0])]
 
 
 class NpyWriter:

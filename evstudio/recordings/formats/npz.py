@@ -1,7 +1,4 @@
-"""NumPy's `.npz`: `.npy` files in a zip archive.
-
-Stored arrays are read in place. A deflated one cannot be entered midway, so it is held in memory.
-"""
+"""NumPy's `.npz`: `.npy` files in a zip archive. They are read in place, unless deflated."""
 
 import shutil
 import struct
@@ -21,10 +18,8 @@ from evstudio.recordings.formats.npy import HEADER_BYTES, Header, read_header, w
 from evstudio.recordings.formats.tabular.arrays import ArraysDecoder
 from evstudio.recordings.formats.tabular.contents import MAX_ARRAYS, Contents, Table, is_fact
 from evstudio.recordings.formats.tabular.spool import SpoolingWriter
-from evstudio.recordings.formats.tabular.stored import Array, exact_reader
+from evstudio.recordings.formats.tabular.stored import MAX_INFLATED_BYTES, Array, memory_reader
 from evstudio.recordings.meta import Meta
-
-MAX_INFLATED_BYTES = 2**31
 
 _LOCAL = struct.Struct("<4s4xH4xII4xHH")
 """What comes before each member: signature, method, checksum, size, and two lengths."""
@@ -75,12 +70,12 @@ class NpzDecoder(ArraysDecoder):
         name, axis = name_and_axis
         member, header = self._members[name]
         if not member.method:
-            return header.array(exact_reader(self.file), member.start, member.size, axis)
+            return header.array(self.file.read_exactly, member.start, member.size, axis)
         size = header.size + header.form.nbytes
         data = self._inflated(member, size)
         if len(data) == size and zlib.crc32(data) != member.checksum != 0:
             raise self.error(f"is damaged: the checksum of its array {name} is wrong.")
-        return header.array(lambda start, size: data[start : start + size], 0, len(data), axis)
+        return header.array(memory_reader(data), 0, len(data), axis)
 
     def _list(self) -> Iterator[tuple[str, _Member]]:
         try:

@@ -26,10 +26,7 @@ class RecordDecoder(Decoder, ABC):
     def records(self, place: Place) -> bytes:
         """The whole records of the piece at `place`. An event takes at least about 4 bytes."""
         size = min(BLOCK_EVENTS * max(self._record_bytes, 4), self._end - place[0])
-        data = self.file.read(place[0], size)
-        if len(data) < size:
-            raise self.error("has been cut short since it was opened.")
-        return data
+        return self.file.read_exactly(place[0], size)
 
     def after(self, place: Place, data: bytes, state: Place = ()) -> Place | None:
         offset = place[0] + len(data)

@@ -22,7 +22,7 @@ SECONDS = 20.0
 """The time that a call may take, unless it asks for more."""
 
 MEMORY_BYTES = 2**31
-"""What a call may use, unless it asks for more. Only Linux enforces it."""
+"""What a worker may use. Only Linux enforces it."""
 
 _PIPE_BYTES = 2**20
 
@@ -46,11 +46,9 @@ class Worker:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget)
 
-    def call(
-        self, function: str, *arguments: object, seconds: float = 0, memory_bytes: int = 0
-    ) -> Any:
+    def call(self, function: str, *arguments: object, seconds: float = 0) -> Any:
         """The result of the `module:function` of this package. An `InputError` is raised here."""
-        request = function, arguments, SECONDS + seconds, MEMORY_BYTES + memory_bytes
+        request = function, arguments, SECONDS + seconds
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._stop()
@@ -102,11 +100,11 @@ def serve() -> None:
     os.dup2(2, 1)  # What a library prints must not get among the answers.
     while True:
         try:
-            name, arguments, seconds, memory_bytes = pickle.load(sys.stdin.buffer)
+            name, arguments, seconds = pickle.load(sys.stdin.buffer)
         except EOFError:
             os._exit(0)  # HDF5 crashes if it closes a Python file while Python shuts down.
         function = pkgutil.resolve_name(f"{__package__}.{name}")
-        _limit_memory(memory_bytes)
+        _limit_memory(MEMORY_BYTES)
         # This timer is a C thread, so it ends a library that never returns to Python.
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:

@@ -1,5 +1,7 @@
 import struct
 import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -8,7 +10,10 @@ import scipy.io
 
 import evstudio
 from evstudio import InputError
+from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.matlab import writer
+from evstudio.recordings.formats.matlab.decoder import Mat5Decoder
+from evstudio.recordings.meta import NO_META
 from tests.samples import SMALL, random_events, saved
 
 EVENTS = random_events(70_000, start=1_589_163_147_368_868)
@@ -79,9 +84,84 @@ def test_refusals(path):
             evstudio.open(path)
 
 
-def test_a_file_that_crashes_scipy_is_refused(path):
+def test_numbers_of_no_known_type_are_refused(path):
     scipy.io.savemat(path, {"TD": {name: TD[name][:10] * 1.0 for name in TD}})
     doubles = struct.pack("<II", 9, 80)
     path.write_bytes(path.read_bytes().replace(doubles, struct.pack("<II", 0, 80)))
     with pytest.raises(InputError, match=r"a\.mat is damaged"):
         evstudio.open(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("x", 0.5), ("x", 1e30), ("y", np.nan), ("y", -3), ("p", 0.5), ("p", 257), ("ts", np.inf)],
+)
+def test_a_bad_double_is_named(name, value, path):
+    doubles = {field: column * 1.0 for field, column in TD.items()}
+    doubles[name][69_000] = value
+    scipy.io.savemat(path, {"TD": doubles})
+    with pytest.raises(InputError, match=f"has {name[0]} = .* in row 69,001"):
+        evstudio.open(path)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_matrix_with_its_unit_and_size(transposed, path):
+    rows = np.c_[EVENTS.t * 1000, TD["x"], TD["y"], TD["p"]]
+    facts = {"time_unit": "ns", "camera": "Zoë's", "sensor_size": [90, 120]}
+    scipy.io.savemat(path, {"events": rows.T if transposed else rows} | facts)
+    recording = evstudio.open(path)
+    assert recording.events() == EVENTS
+    assert (recording.sensor.shape, recording.sensor.name) == ((90, 120), "Zoë's")
+
+
+def test_a_wrong_checksum_is_refused(path):
+    scipy.io.savemat(path, {"TD": TD}, do_compression=True)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    with pytest.raises(InputError, match="is damaged"):
+        evstudio.open(path)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_random_damage_is_read_or_refused(compressed, path):
+    few = {name: column[:9] for name, column in TD.items()}
+    scipy.io.savemat(path, {"TD": few, "camera": "left", "width": 99}, do_compression=compressed)
+    whole, rng = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    for _ in range(300):
+        damaged = whole.copy()
+        damaged[rng.integers(128, len(whole), 2)] = rng.choice([0, 1, 2, 4, 9, 14, 15, 255], 2)
+        path.write_bytes(damaged)
+        with suppress(InputError), evstudio.open(path) as recording:
+            assert len(recording.events()) <= 9
+
+
+def by_scipy(values):
+    """The real arrays, with a struct's fields as `name/field`."""
+    found, waiting = {}, [item for item in values.items() if not item[0].startswith("__")]
+    for name, value in waiting:
+        if type(value) is np.ndarray and value.dtype.names and value.size == 1:
+            waiting += [(f"{name}/{field}", value[field].item()) for field in value.dtype.names]
+        elif type(value) is np.ndarray and value.dtype.kind in "biuf":
+            found[name] = value
+    return found
+
+
+def test_files_from_matlab_itself_read_as_in_scipy(monkeypatch):
+    """scipy ships them: versions 6.1 to 7.4, in both byte orders."""
+    folder = Path(scipy.io.matlab.__file__).parent / "tests" / "data"
+    paths = sorted(folder.glob("test*_[67].*.mat"))
+    paths = [path for path in paths if scipy.io.matlab.matfile_version(path)[0] == 1]
+    found = {}
+
+    def read_all(decoder, contents, matlab):
+        for name, form in contents.arrays.items():
+            values = decoder._variables[name].values
+            flat = np.frombuffer(values.read(values.start, values.size), form.dtype)
+            found[name] = flat.reshape(form.shape, order="F")
+
+    monkeypatch.setattr(Mat5Decoder, "lay_out", read_all)
+    assert len(paths) > 50
+    for path in paths:
+        found.clear()
+        Mat5Decoder(FileBytes(path), NO_META).close()
+        np.testing.assert_equal(found, by_scipy(scipy.io.loadmat(path, spmatrix=False)), path.name)

@@ -108,9 +108,7 @@ class JaerDecoder(Decoder):
     def _words(self, first: int, count: int) -> Words:
         size = self._word_bytes
         count = min(count, self._count - first)
-        data = self.file.read(self._data_start + first * size, count * size)
-        if len(data) < count * size:
-            raise self.error("has been cut short since it was opened.")
+        data = self.file.read_exactly(self._data_start + first * size, count * size)
         if size == _SHORT_WORD.itemsize:
             rows = np.frombuffer(data, _SHORT_WORD)
             return np.stack([rows["address"], rows["t"]], axis=1, dtype=np.uint32)

@@ -15,12 +15,7 @@ from evstudio.recordings.formats.hdf5.storage import Storage
 from evstudio.recordings.formats.reader import Columns
 from evstudio.recordings.formats.tabular.arrays import ArraysDecoder
 from evstudio.recordings.formats.tabular.contents import Form, Table
-from evstudio.recordings.formats.tabular.stored import (
-    Array,
-    ChunkedArray,
-    StoredArray,
-    exact_reader,
-)
+from evstudio.recordings.formats.tabular.stored import Array, ChunkedArray, StoredArray
 from evstudio.recordings.meta import Meta
 from evstudio.recordings.streams import Frame
 
@@ -111,7 +106,7 @@ class Hdf5Decoder(ArraysDecoder):
         form, offsets = self.contents.arrays[path], storage.offsets
         if offsets is None or len(form.shape) > 2:
             return _LibraryArray(self, path, axis, min(storage.rows, form.shape[axis]))
-        read = exact_reader(self.file)
+        read = self.file.read_exactly
         if axis == 0:
             form = Form((storage.chunk_rows, *form.shape[1:]), form.dtype)
 

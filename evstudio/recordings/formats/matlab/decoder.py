@@ -1,26 +1,33 @@
-"""Reading `.mat`. Version 7.3 is HDF5, and is streamed. scipy loads the earlier ones whole."""
+"""Reading `.mat`. Version 7.3 is HDF5. Earlier ones are read in place, unless compressed."""
 
-import struct
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
+from itertools import islice
 
 from evstudio.recordings.formats.decoder import Decoder
 from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.hdf5.decoder import SIGNATURE, Hdf5Decoder
+from evstudio.recordings.formats.matlab.elements import (
+    COMPRESSED,
+    TAG_BYTES,
+    Damaged,
+    Element,
+    variables,
+)
 from evstudio.recordings.formats.tabular.arrays import ArraysDecoder
-from evstudio.recordings.formats.tabular.contents import MAX_ARRAYS, Contents, Form, Table, is_fact
-from evstudio.recordings.formats.tabular.stored import Array, MemoryArray
-from evstudio.recordings.formats.worker import WORKERS, Failed
+from evstudio.recordings.formats.tabular.contents import MAX_ARRAYS, Contents, Table, is_fact
+from evstudio.recordings.formats.tabular.stored import (
+    MAX_INFLATED_BYTES,
+    Array,
+    column_major,
+    memory_reader,
+)
 from evstudio.recordings.meta import Meta
 
-MAX_LOADED_BYTES = 2**31
 USER_BLOCK_BYTES = 512
 """What comes before the HDF5 part of a version 7.3 file."""
 
 _HEADER_BYTES = 128
-_COMPRESSED = 15
-_LOADED_BYTES_PER_SECOND = 10**7
 
 
 def open_mat(file: FileBytes, meta: Meta) -> Decoder:
@@ -32,53 +39,63 @@ def open_mat(file: FileBytes, meta: Meta) -> Decoder:
 class Mat5Decoder(ArraysDecoder):
     def __init__(self, file: FileBytes, meta: Meta) -> None:
         super().__init__(file, meta)
-        size = self._stated_size()
-        self.check_expansion(size)
-        if size > MAX_LOADED_BYTES:
-            raise self.error(
-                f"holds {size:,} bytes, and the limit before version 7.3 is "
-                f"{MAX_LOADED_BYTES:,}. Save it with -v7.3, which has no limit."
-            )
-        try:
-            self._loaded = WORKERS[0].call(
-                "matlab.library:load",
-                str(file.path.absolute()),
-                seconds=size / _LOADED_BYTES_PER_SECOND,
-                memory_bytes=2 * size,
-            )
-        except Failed as error:
-            raise self.error(f"is damaged: {error}.") from None
         contents = Contents()
-        for path, values in self._loaded.items():
-            contents.arrays[path] = Form(values.shape, values.dtype)
-            if is_fact(path.rpartition("/")[2], values.shape):
-                contents.note(path, values)
+        try:
+            self._variables = variables(self._matrices())
+            for path, (form, values, is_text) in self._variables.items():
+                if not is_text:
+                    contents.arrays[path] = form
+                if is_fact(path.rpartition("/")[2], () if is_text else form.shape):
+                    contents.note(path, values.text() if is_text else values.first_items())
+        except Damaged, EOFError, zlib.error:
+            raise self.error("is damaged: one of its variables cannot be read.") from None
         self.lay_out(contents, matlab=True)
-        self._loaded.clear()
+        self._variables.clear()  # It holds the other variables that were inflated.
 
     def open_arrays(self, table: Table) -> Sequence[Array]:
-        arrays = zip(table.arrays, table.axes, strict=True)
-        return [MemoryArray(self._loaded[path].swapaxes(0, axis)) for path, axis in arrays]
+        chosen = zip(map(self._variables.__getitem__, table.arrays), table.axes, strict=True)
+        return [
+            column_major(values.read, values.start, values.size, form, axis)
+            for (form, values, _), axis in chosen
+        ]
 
-    def _stated_size(self) -> int:
-        """What the variables take once inflated. Each begins with its type and its size."""
-        order = {b"IM": "<", b"MI": ">"}.get(self.file.read(_HEADER_BYTES - 2, 2))
+    def _matrices(self) -> list[Element]:
+        """One for each variable."""
+        file = self.file
+        order = {b"IM": "<", b"MI": ">"}.get(file.read(_HEADER_BYTES - 2, 2))
         if order is None:
             raise self.error("is not a MATLAB file of version 5 or later.")
-        tag = struct.Struct(f"{order}II")
-        offset, total = _HEADER_BYTES, 0
-        for _ in range(MAX_ARRAYS):
-            head = self.file.read(offset, 1024)
-            if len(head) < tag.size:
-                return total
-            kind, size = tag.unpack_from(head)
-            offset += tag.size + size
-            if offset > self.file.size:
-                raise self.error("is cut off. It holds one column after another, so all is lost.")
-            if kind == _COMPRESSED:
-                with suppress(zlib.error, struct.error):  # scipy will say what is wrong.
-                    size = tag.unpack(zlib.decompressobj().decompress(head[tag.size :], tag.size))[
-                        1
-                    ]
-            total += size
-        raise self.error(f"is damaged, or holds more than {MAX_ARRAYS:,} variables.")
+        whole = Element(file.read_exactly, order, _HEADER_BYTES, file.size - _HEADER_BYTES)
+        try:
+            parts = list(islice(whole.parts(), MAX_ARRAYS + 1))
+        except EOFError:
+            raise self.error(
+                "is cut off. It holds one column after another, so all is lost."
+            ) from None
+        if len(parts) > MAX_ARRAYS:
+            raise self.error(f"is damaged, or holds more than {MAX_ARRAYS:,} variables.")
+        size = sum(_inflated_size(part) for part in parts if part.kind == COMPRESSED)
+        self.check_expansion(size)
+        if size > MAX_INFLATED_BYTES:
+            raise self.error(
+                f"inflates to {size:,} bytes, and the limit is {MAX_INFLATED_BYTES:,}. "
+                "Save it with -v7.3, which has no limit."
+            )
+        return [_inflated(part) if part.kind == COMPRESSED else part for part in parts]
+
+
+def _inflated_size(packed: Element) -> int:
+    """As the tag inside states it."""
+    head = packed.read(packed.start, min(packed.size, 1024))
+    tag = zlib.decompressobj().decompress(head, TAG_BYTES)
+    return TAG_BYTES + int.from_bytes(tag[4:], "little" if packed.order == "<" else "big")
+
+
+def _inflated(packed: Element) -> Element:
+    # Room for one more byte takes zlib on to the checksum.
+    data = zlib.decompressobj().decompress(
+        packed.read(packed.start, packed.size), _inflated_size(packed) + 1
+    )
+    if len(data) != _inflated_size(packed):
+        raise Damaged
+    return next(Element(memory_reader(data), packed.order, 0, len(data)).parts())

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from evstudio.jobs.kernels import kernel
 from evstudio.recordings.formats.reader import BLOCK_EVENTS, MAX_TIME_US, Columns, OpenFile
 from evstudio.recordings.formats.tabular.columns import Column, find_columns
 from evstudio.recordings.formats.tabular.names import unit_of
@@ -21,6 +22,8 @@ from evstudio.recordings.sensor import MAX_SIDE_PX
 
 GLANCE_ROWS = 1024
 """So many rows settle most tables. A block of them is looked at before the user is asked."""
+
+_MAX_EXACT = 2**53
 
 Sample = Callable[[int, int], Column | None]
 """Given a number of rows and a column, its first values; None if they are not numbers."""
@@ -83,17 +86,23 @@ class Layout:
         # Checks are quick only on contiguous values, so those that fit go to their place first.
         rooms: list[Column] = [into.t, into.x, into.y, into.p]
         t, x, y, p = map(_contiguous, columns, rooms, strict=True)
-        limit = (MAX_TIME_US - 1) // 10 ** max(DECIMALS[self.unit], 0)
-        self._check("t", t, -limit, limit, where, whole=False)
-        if self._expects_whole and not on_grid(t, 1):
-            raise unit_question(self._source.file.name, t)
-        into.t[:] = in_microseconds(t, self.unit) if exact_t is None else exact_t
-        first = self.first_pixel
+        if not (self.unit == "us" and _copied(t, -_MAX_EXACT, _MAX_EXACT, 0, into.t)):
+            limit = (MAX_TIME_US - 1) // 10 ** max(DECIMALS[self.unit], 0)
+            self._check("t", t, -limit, limit, where, whole=False)
+            if self._expects_whole and not on_grid(t, 1):
+                raise unit_question(self._source.file.name, t)
+            into.t[:] = in_microseconds(t, self.unit) if exact_t is None else exact_t
+        elif exact_t is not None:
+            into.t[:] = exact_t
+        first, last = self.first_pixel, self.first_pixel + MAX_SIDE_PX - 1
         for role, values, pixels in (("x", x, into.x), ("y", y, into.y)):
-            self._check(role, values, first, first + MAX_SIDE_PX - 1, where)
-            pixels[:] = values - first if first else values
+            if not _copied(values, first, last, first, pixels):
+                self._check(role, values, first, last, where)
+                pixels[:] = values - first if first else values
         if p.dtype.kind == "b":
             p = p.view(np.uint8) != 0  # Damage can leave any byte in a bool.
+        elif _copied(p, *self._polarities, 0, small := into.p.view(np.int8)):
+            p = small
         else:
             self._check("p", p, *self._polarities, where)
         np.equal(p, p.dtype.type(self._polarities[1]), out=into.p)
@@ -126,3 +135,21 @@ def _contiguous(values: Column, room: Column) -> Column:
         return np.ascontiguousarray(values)
     room[:] = values
     return room
+
+
+def _copied(values: Column, low: int, high: int, origin: int, into: Column) -> bool:
+    """A short cut for doubles, which NumPy would pass over five times. False if any is amiss."""
+    return values.dtype == np.float64 and _copy_whole(values, low, high, origin, into)
+
+
+@kernel
+def _copy_whole(
+    values: NDArray[np.float64], low: int, high: int, origin: int, into: Column
+) -> bool:
+    """into = values − origin. Returns whether all values are whole, and from `low` to `high`."""
+    amiss = False
+    for i in range(len(values)):
+        whole = np.floor(min(max(values[i], low), high))
+        amiss |= whole != values[i]
+        into[i] = whole - origin
+    return not amiss

@@ -1,16 +1,16 @@
 """Arrays that are read a stretch of rows at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.jobs.errors import InputError
-from evstudio.recordings.formats.file_bytes import FileBytes
 from evstudio.recordings.formats.tabular.contents import Form
+
+MAX_INFLATED_BYTES = 2**31
+"""A deflated array cannot be entered midway, so it is held in memory."""
 
 ReadBytes = Callable[[int, int], bytes | memoryview]
 
@@ -24,18 +24,6 @@ class Array(Protocol):
     def rows(self, start: int, stop: int) -> NDArray[Any]: ...
 
 
-@dataclass(frozen=True)
-class MemoryArray:
-    values: NDArray[Any]
-
-    @property
-    def count(self) -> int:
-        return len(self.values)
-
-    def rows(self, start: int, stop: int) -> NDArray[Any]:
-        return self.values[start:stop]
-
-
 class StoredArray:
     """A vector or a matrix in C order, `size` bytes of which lie from `offset`."""
 
@@ -43,7 +31,7 @@ class StoredArray:
         self._read, self._offset, self._dtype = read, offset, form.dtype
         self._length = form.shape[axis]
         self._width = prod(side for at, side in enumerate(form.shape) if at != axis)
-        self._by_column = axis == 1
+        self._by_column = axis == 1 and self._width != 1
         items = max(size, 0) // max(form.dtype.itemsize, 1)
         in_last_column = items - (self._width - 1) * self._length
         whole = in_last_column if self._by_column else items // max(self._width, 1)
@@ -76,13 +64,13 @@ class ChunkedArray:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def exact_reader(file: FileBytes) -> ReadBytes:
-    """Reads bytes that were there when the file was opened."""
+def column_major(read: ReadBytes, offset: int, size: int, form: Form, axis: int) -> Array:
+    """A `StoredArray` in Fortran order, which is the C order of its transpose."""
+    if len(form.shape) == 2:
+        form, axis = Form(form.shape[::-1], form.dtype), 1 - axis
+    return StoredArray(read, offset, size, form, axis)
 
-    def read(offset: int, size: int) -> bytes:
-        data = file.read(offset, size)
-        if len(data) < size:
-            raise InputError(f"{file.name} has been cut short since it was opened.")
-        return data
 
-    return read
+def memory_reader(data: bytes | memoryview) -> ReadBytes:
+    view = memoryview(data)
+    return lambda offset, size: view[offset : offset + size]

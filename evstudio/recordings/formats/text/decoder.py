@@ -91,9 +91,7 @@ class TextDecoder(Decoder):
     def _text(self, offset: int, chars: int) -> bytes:
         """One byte for each character, and `\\n` for each end of a line."""
         size = max(min(chars * self._char.itemsize, self._end - offset), 0)
-        data = self.file.read(offset, size)
-        if len(data) < size:
-            raise self.error("has been cut short since it was opened.")
+        data = self.file.read_exactly(offset, size)
         if self._char.itemsize == 2:
             data = np.frombuffer(data, self._char).clip(max=255).astype(np.uint8).tobytes()
         return data if self._newline == b"\n" else data.replace(self._newline, b"\n")
