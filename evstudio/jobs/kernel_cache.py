@@ -1,5 +1,6 @@
 """Keeping kernels on disk, and loading them without starting the compiler."""
 
+from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache
@@ -14,11 +15,16 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         through NumPy still brings in SciPy, so those that open files do without.
         """
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        with suppress(OSError):
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk only means compiling again next time.
+            self._save_overload(signature, compiled)
 
 
 def on_disk(dispatcher: Any) -> Any:
     """What `numba.njit` gave, as with `cache=True`."""
-    dispatcher._cache = _Cache(dispatcher.py_func)
+    with suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
+        dispatcher._cache = _Cache(dispatcher.py_func)
     return dispatcher

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -78,7 +79,9 @@ class LabelFile:
 
         Returns a note for the user if anything unusual had to be done.
         """
-        with FileLock(user_folder("cache") / "labels.lock"):
+        with ExitStack() as lock:
+            with suppress(OSError):  # With no folder for the lock, the labels must still be saved.
+                lock.enter_context(FileLock(user_folder("cache") / "labels.lock"))
             if not self._is_own:
                 return self._replace(self.path, labels)
             try:

@@ -107,7 +107,8 @@ def write_meta(recording_path: Path, meta: Meta) -> None:
         spare.parent.mkdir(parents=True, exist_ok=True)
         meta.write(spare)
     else:
-        spare.unlink(missing_ok=True)
+        if spare.exists():  # The data folder itself may be out of reach.
+            spare.unlink(missing_ok=True)
 
 
 def update_meta(recording_path: Path | str, **fields: object) -> Meta:
