@@ -41,17 +41,28 @@ def split_folder(dataset: Path, split: Split) -> Path:
     return next(filter(Path.is_dir, named), dataset / split)
 
 
+def held_out(count: int, share: float) -> int:
+    """How many of `count` go to the test. Of two or more, each side gets at least one."""
+    return min(max(round(share * count), 1), count - 1)
+
+
 def find_recordings(folder: Path | str, progress: Progress = SILENT) -> Iterator[Path]:
     """Every file below the folder with a format's extension, by name. Hidden ones are left out."""
+    return _recordings_below(Path(folder), (), progress)
+
+
+def _recordings_below(folder: Path, above: tuple[Path, ...], progress: Progress) -> Iterator[Path]:
     progress.check()
-    for entry in sorted(Path(folder).iterdir()):
+    real = folder.resolve()
+    if any(path.is_relative_to(real) for path in above):  # A link has led in a circle.
+        return
+    for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):
             continue
-        if not entry.is_dir():
-            if may_be_recording(entry):
-                yield entry
-        elif not entry.parent.resolve().is_relative_to(entry.resolve()):  # a link in a circle
-            yield from find_recordings(entry, progress)
+        if entry.is_dir():
+            yield from _recordings_below(entry, (*above, real), progress)
+        elif may_be_recording(entry):
+            yield entry
 
 
 def may_be_recording(file: Path) -> bool:

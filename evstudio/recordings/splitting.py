@@ -16,6 +16,7 @@ from evstudio.recordings.dataset import (
     below_split,
     class_of,
     find_recordings,
+    held_out,
     holds_events,
     split_folder,
     split_of,
@@ -58,7 +59,7 @@ def draw_splits(
     splits: dict[Path, Split] = {}
     for members in classes.values():
         members.sort(key=lambda file: digest(settings.seed, below_split(file, dataset).as_posix()))
-        tested = min(max(round(settings.test_share * len(members)), 1), len(members) - 1)
+        tested = held_out(len(members), settings.test_share)
         splits |= {file: "test" if rank < tested else "train" for rank, file in enumerate(members)}
     return splits
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
+from evstudio.recordings.dataset import SPLITS, held_out
 from evstudio.simulation.pictures import SUFFIXES, find_images
 from evstudio.simulation.plan import Simulation
 from evstudio.simulation.scenes.table import SCENES
 
 MAX_TAKES = 2_000_000
-SPLITS = ("train", "test")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _split(places: list[Path], plan: Simulation) -> list[Path]:
         folders[place.parent].append(place)
     rng, tested = np.random.default_rng(plan.seed), set[Path]()
     for members in folders.values():
-        count = min(max(round(plan.test * len(members)), 1), len(members) - 1)
+        count = held_out(len(members), plan.test)
         tested.update(members[index] for index in rng.permutation(len(members))[:count])
     if not tested:
         raise InputError("A test share needs at least two takes of a scene, or images in a folder.")

@@ -185,3 +185,19 @@ def test_another_label_file_is_imported_unless_it_is_of_another_recording(record
     other = evstudio.open(saved(random_events(seed=1), tmp_path / "other.aedat4"))
     with pytest.raises(InputError, match="another recording"):
         evstudio.analysis.exchange.import_labels(other, file.path, Labels())
+
+
+def test_side_files_are_saved_with_no_home_to_write_in(recording, monkeypatch):
+    monkeypatch.setenv("EVSTUDIO_HOME", str(recording.path / "home"))
+    assert LabelFile(recording).save(Labels(classes=("ball",))) is None
+    assert LabelFile(recording).read().classes == ("ball",)
+    evstudio.remember(recording.path, flip_x=True)
+    assert evstudio.open(recording.path).meta.flip_x
+
+
+def test_folders_that_link_to_each_other_are_not_walked_round(tmp_path):
+    for name, other in ("ab", "ba"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.es").touch()
+        (tmp_path / name / "link").symlink_to(tmp_path / other)
+    assert [path.name for path in find_recordings(tmp_path / "a")] == ["a.es", "b.es"]

@@ -10,7 +10,7 @@ import numpy as np
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.executor import run_batch
 from evstudio.jobs.progress import SILENT, Progress
-from evstudio.recordings.dataset import SPLITS, Split
+from evstudio.recordings.dataset import SPLITS, Split, held_out
 from evstudio.recordings.labels import MAX_CLASSES
 from evstudio.recordings.names import in_natural_order
 from evstudio.recordings.sensor import Sensor
@@ -90,7 +90,7 @@ def compose(
 def _counts(files: dict[Split, list[Classed]], plan: Composition) -> dict[Split, int]:
     recordings = sum(map(len, files.values()))
     total, share = plan.samples or recordings, plan.test or len(files["test"]) / recordings
-    tested = min(max(round(share * total), 1), total - 1)
+    tested = held_out(total, share)
     return {"train": total - tested, "test": tested}
 
 

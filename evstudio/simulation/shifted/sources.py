@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from evstudio.jobs.errors import EXPECTED, InputError, explain
+from evstudio.jobs.errors import InputError
 from evstudio.jobs.progress import Progress
-from evstudio.recordings.dataset import Split, class_of, files_by_split
+from evstudio.recordings.dataset import Split, class_of, files_by_split, held_out
 from evstudio.recordings.events import Events
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.opening import open_recording
@@ -50,16 +50,13 @@ class Source:
 
 
 def read_source(window_us: int, file: Classed, progress: Progress) -> Source:
-    try:
-        with open_recording(file[0], progress=progress) as recording:
-            if not recording.count:
-                raise InputError("It holds no events.")
-            seconds = (recording.t_last - recording.t_first) / 1e6
-            if recording.count > MAX_EVENTS or seconds > MAX_SECONDS:
-                raise InputError(f"The limits are {MAX_SECONDS} s and {MAX_EVENTS:,} events.")
-            events, fingerprint = recording.events(), recording.fingerprint
-    except EXPECTED as error:
-        raise InputError(explain(error)) from error
+    with open_recording(file[0], progress=progress) as recording:
+        if not recording.count:
+            raise InputError("It holds no events.")
+        seconds = (recording.t_last - recording.t_first) / 1e6
+        if recording.count > MAX_EVENTS or seconds > MAX_SECONDS:
+            raise InputError(f"The limits are {MAX_SECONDS} s and {MAX_EVENTS:,} events.")
+        events, fingerprint = recording.events(), recording.fingerprint
     if not len(boxes := boxes_over_time(events, window_us)):
         raise InputError("Its events form no object. A longer box window may find one.")
     sensor = events.sensor
@@ -95,7 +92,7 @@ def files_by_side(
         )
     if not test:
         for name, members in train.items():
-            count = min(max(round((plan.test or USUAL_TEST) * len(members)), 1), len(members) - 1)
+            count = held_out(len(members), plan.test or USUAL_TEST)
             test[name], train[name] = members[:count], members[count:]
     if not any(test.values()):
         raise InputError(f"{dataset} needs two recordings of a class, to keep one for the test.")
