@@ -19,6 +19,9 @@ IMU_DTYPE = np.dtype(
         ("magnetic_field_ut", "<f4", 3),
     ]
 )
+STANDARD_GRAVITY = 9.80665
+"""One g in m/s²."""
+
 TRIGGER_DTYPE = np.dtype([("t", "<i8"), ("kind", "i1")])
 """`kind` is a place in `TRIGGER_KINDS`."""
 

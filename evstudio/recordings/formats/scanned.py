@@ -47,9 +47,6 @@ class ScannedReader(Reader):
         arrays = index_cache.load(self) or self._scan(progress, preview)
         self._pieces, self._frames = arrays["pieces"], arrays["frames"]
         self._kept = {IMU: arrays.get("imu"), TRIGGERS: arrays.get("triggers")}
-        self._blocks = self._pieces[self._pieces[:, EVENTS] > 0]
-        counts, earliest, latest = self._blocks[:, EVENTS:IMU].T
-        self.index = BlockIndex(np.append(0, counts.cumsum()), earliest, latest)
 
         x_max, y_max, any_max = arrays["extent"].tolist()
         self.sensor = self._decoder.sensor or self._decoder.sensor_around(x_max + 1, y_max + 1)
@@ -59,9 +56,19 @@ class ScannedReader(Reader):
         if self.held and not inside:
             self.held = self.held.keep_on(used)
             t = self.held.t
-            self.warn_outside(int(counts.sum()) - len(t))
+            self.warn_outside(int(self._pieces[:, EVENTS].sum()) - len(t))
             starts = np.append(np.arange(0, len(t), BLOCK_EVENTS), len(t))
             self.index = BlockIndex(starts, t[starts[:-1]], t[starts[1:] - 1])
+
+    @cached_property
+    def index(self) -> BlockIndex:  # type: ignore[override]
+        """Made on first use: a small file that is read whole never needs it."""
+        counts, earliest, latest = self._blocks[:, EVENTS:IMU].T
+        return BlockIndex(np.append(0, counts.cumsum()), earliest, latest)
+
+    @cached_property
+    def _blocks(self) -> NDArray[np.int64]:
+        return self._pieces[self._pieces[:, EVENTS] > 0]
 
     def _scan(self, progress: Progress, preview: bool) -> index_cache.Arrays:
         try:

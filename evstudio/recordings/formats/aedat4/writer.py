@@ -14,7 +14,7 @@ from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import side_by_side
 from evstudio.recordings.events import Events
 from evstudio.recordings.formats.aedat4 import packets
-from evstudio.recordings.formats.aedat4.compression import pack
+from evstudio.recordings.formats.aedat4.compression import Packed, pack
 from evstudio.recordings.formats.aedat4.header import NO_INDEX, OUR_STREAMS, pack_header
 from evstudio.recordings.formats.aedat4.index import PACKET_HEAD, pack_index
 from evstudio.recordings.formats.aedat4.packets import EVENTS, FRAMES, IMU, TRIGGERS
@@ -148,10 +148,15 @@ class Aedat4Writer:
 
 def _encode(content: _Content) -> _Packet:
     kind, items = content
+    buffer: Packed
     if isinstance(items, Events):
-        t, packed = items.t, pack(packets.pack_events(items))
+        buffer, summary = (
+            packets.pack_events(items),
+            (len(items), int(items.t[0]), int(items.t[-1])),
+        )
     elif isinstance(items, Frame):
-        t, packed = np.array([items.t], np.int64), pack(packets.pack_frame(items))
+        buffer, summary = packets.pack_frame(items), (1, items.t, items.t)
     else:
-        t, packed = items["t"], pack(packets.pack_samples(kind, items))
-    return OUR_STREAMS[kind], packed, (len(t), int(t.min()), int(t.max()))
+        t = items["t"]
+        buffer, summary = packets.pack_samples(kind, items), (len(t), int(t.min()), int(t.max()))
+    return OUR_STREAMS[kind], pack(buffer), summary

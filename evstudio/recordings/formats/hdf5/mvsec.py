@@ -13,12 +13,10 @@ from evstudio.recordings.formats.tabular.contents import Table, joined
 from evstudio.recordings.formats.tabular.stored import Array
 from evstudio.recordings.formats.tabular.times import in_microseconds
 from evstudio.recordings.sensor import Sensor
-from evstudio.recordings.streams import IMU_DTYPE, Frame
+from evstudio.recordings.streams import IMU_DTYPE, STANDARD_GRAVITY, Frame
 
 MAX_SAMPLES = 2**23
 """Of frames, and of IMU samples: over two hours at 1 kHz."""
-
-_STANDARD_GRAVITY = 9.80665
 
 
 class Companions:
@@ -39,7 +37,7 @@ class Companions:
             self._imu = np.zeros(len(times), IMU_DTYPE)
             values = samples.rows(0, len(times))
             self._imu["t"] = times
-            self._imu["acceleration_g"] = values[:, :3] / _STANDARD_GRAVITY
+            self._imu["acceleration_g"] = values[:, :3] / STANDARD_GRAVITY
             self._imu["rotation_deg_s"] = np.degrees(values[:, 3:])
 
     def until(

@@ -14,7 +14,7 @@ from evstudio.jobs.kernels import kernel
 from evstudio.recordings.formats.decoder import Room
 from evstudio.recordings.formats.reader import Columns
 from evstudio.recordings.formats.ros.bag import Damaged
-from evstudio.recordings.streams import IMU_DTYPE, Frame
+from evstudio.recordings.streams import IMU_DTYPE, STANDARD_GRAVITY, Frame
 
 PACKET_KINDS = ("event_camera_msgs/EventPacket", "event_array_msgs/EventArray")
 
@@ -31,7 +31,6 @@ _HEADER = struct.Struct("<4xIII")
 _SIZES = struct.Struct("<III")
 _LITTLE_ENDIAN_CDR = 1
 _IMU_BYTES = 37 * 8
-_STANDARD_GRAVITY = 9.80665
 _CHANNELS = {"mono8": 1, "8UC1": 1, "rgb8": 3, "bgr8": 3, "8UC3": 3, "rgba8": 4, "bgra8": 4}
 
 
@@ -90,7 +89,7 @@ class Messages:
             imu["t"] = [t for t, _ in samples]
             with np.errstate(all="ignore"):
                 imu["rotation_deg_s"] = np.degrees(numbers[:, 13:16])
-                imu["acceleration_g"] = numbers[:, 25:28] / _STANDARD_GRAVITY
+                imu["acceleration_g"] = numbers[:, 25:28] / STANDARD_GRAVITY
         return imu
 
     def frame(self, data: memoryview) -> Frame | None:
