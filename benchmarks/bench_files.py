@@ -2,7 +2,7 @@
 
 import itertools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import dv_processing as dv
@@ -51,7 +51,15 @@ def _as_aedat2(path: Path) -> Path:
     return path
 
 
-def _write(folder: Path, batch_events: int) -> Row:
+def _write_batches(path: Path, batches: list[Batch]) -> None:
+    with Aedat4Writer(path, batches[0].events.sensor) as writer:
+        for batch in batches:
+            writer.write(batch)
+
+
+def writing(
+    folder: Path, batch_events: int, write: Callable[[Path, list[Batch]], None] = _write_batches
+) -> Row:
     events, store = sample_events(), _read_with_dv(sample_file())
     starts = range(0, len(events), batch_events)
     batches = [Batch(events[start : start + batch_events]) for start in starts]
@@ -62,9 +70,7 @@ def _write(folder: Path, batch_events: int) -> Row:
     paths = (folder / f"{batch_events}-{number}.aedat4" for number in itertools.count())
 
     def ours() -> None:
-        with Aedat4Writer(next(paths), events.sensor) as writer:
-            for batch in batches:
-                writer.write(batch)
+        write(next(paths), batches)
 
     def theirs() -> None:
         size = events.sensor.width, events.sensor.height
@@ -105,6 +111,6 @@ def rows() -> Iterator[Row]:
         yield _read(path, f"real {path.stem}", rounds=40)
     with tempfile.TemporaryDirectory() as folder:
         yield _read(_as_aedat2(Path(folder, "a.aedat")), "simulated", rounds=9)
-        yield _write(Path(folder), 250_000)
-        yield _write(Path(folder), 5_000)
+        yield writing(Path(folder), 250_000)
+        yield writing(Path(folder), 5_000)
     yield _windows()
