@@ -9,6 +9,7 @@ from evstudio.jobs.progress import Cancelled
 from evstudio.recordings.folders import user_folder
 from evstudio.recordings.formats import index_cache, reader, scan
 from evstudio.recordings.formats.clock import Clock
+from evstudio.recordings.meta import update_meta
 from tests.samples import SMALL, random_events
 
 EVENTS = random_events(300_000, duration_us=3_000_000)
@@ -116,6 +117,15 @@ def test_the_cache_is_bounded_follows_the_file_and_survives_damage(tmp_path, mon
     for file in kept:
         file.write_bytes(file.read_bytes()[:99])
     assert evstudio.open(path).events() == EVENTS[:400]
+
+
+def test_a_kept_index_is_not_used_on_another_clock(tmp_path, monkeypatch):
+    monkeypatch.setattr(index_cache, "WORTH_KEEPING_EVENTS", 0)
+    np.save(tmp_path / "a.npy", EVENTS[:100].to_array())
+    evstudio.convert(tmp_path / "a.npy", path := tmp_path / "a.es")
+    first = evstudio.open(path).t_first
+    update_meta(path, t0_us=10**15)
+    assert evstudio.open(path).t_first == first + 10**15
 
 
 def test_a_stray_first_time_does_not_shift_the_rest(opened):

@@ -54,7 +54,7 @@ def store(source: OpenFile, arrays: Arrays, events: int) -> None:
 
 def _path(source: OpenFile) -> Path:
     file, meta = source.file, source.meta
-    how = meta.stream, meta.columns, meta.time_unit, meta.width, meta.height
+    how = meta.stream, meta.columns, meta.time_unit, meta.width, meta.height, meta.t0_us
     key = repr((file.fingerprint(), file.modified_ns, file.path.suffix, how, _code_version()))
     return user_folder("cache") / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.index.npz"
 
