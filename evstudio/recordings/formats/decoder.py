@@ -44,6 +44,9 @@ class Decoder(OpenFile, ABC):
     sensor: Sensor | None = None
     """None if neither the file nor a camera that it names gives the size, until the scan does."""
 
+    expected_events = 0
+    """If the header tells. It spares the scan a copy."""
+
     wrap_us = 0
     """The period of a clock that wraps round, unless the decoder unwraps it itself."""
 

@@ -37,7 +37,7 @@ class Scan:
 
     def __init__(self, decoder: Decoder, clock: Clock, progress: Progress, preview: bool) -> None:
         self.count = 0
-        self._done = 0.0
+        self._done, self._expected = 0.0, decoder.expected_events
         self._arena = Columns.empty(0)
         self._holding = True
         # Events in no order can only be sorted in memory, however bad the first guess looks.
@@ -88,7 +88,7 @@ class Scan:
 
     def _grow(self, needed: int) -> None:
         """Make room for as many events as the file seems to hold, or stop holding them."""
-        likely = int(self.count / self._done) if self._done else 0
+        likely = int(self.count / self._done) if self._done else self._expected
         if needed > HELD_EVENTS or (likely > 2 * HELD_EVENTS and not self._must_hold):
             self._holding, self._arena = False, Columns.empty(0)
             return

@@ -98,13 +98,13 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get among the answers.
+    _limit_memory(MEMORY_BYTES)
     while True:
         try:
             name, arguments, seconds = pickle.load(sys.stdin.buffer)
         except EOFError:
             os._exit(0)  # HDF5 crashes if it closes a Python file while Python shuts down.
         function = pkgutil.resolve_name(f"{__package__}.{name}")
-        _limit_memory(MEMORY_BYTES)
         # This timer is a C thread, so it ends a library that never returns to Python.
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:

@@ -60,6 +60,7 @@ class ArraysDecoder(Decoder):
         self._count = min(self.arrays[number].count for number in used)
         if self._count < (stated := self._stated(used)):
             self.warn("end", f"is cut off: {self._count:,} of its {stated:,} events remain.")
+        self.expected_events = self._count
         self._offset_us = self._offset()
         self.sensor = self._sensor()
         if matlab or self.path.rpartition("/")[2] == "TD":
