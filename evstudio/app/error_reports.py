@@ -3,6 +3,7 @@
 import logging
 import sys
 import threading
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
 from evstudio.jobs.errors import EXPECTED, explain
-from evstudio.recordings.folders import user_folder
+from evstudio.recordings.folders import folder_path
 from evstudio.widgets.common.bench import Bench, Notice
 
 log = logging.getLogger("evstudio")
@@ -24,10 +25,13 @@ class ErrorReports(QObject):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.last: str | None = None
-        self.path = user_folder("log") / "evstudio.log"
+        self.path = folder_path("log") / "evstudio.log"
+        with suppress(OSError):  # With no log, errors still reach the window and the terminal.
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch()
         self._bench = bench
         self._handler = RotatingFileHandler(
-            self.path, maxBytes=2**20, backupCount=2, encoding="utf-8"
+            self.path, maxBytes=2**20, backupCount=2, encoding="utf-8", delay=True
         )
         self._handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         log.addHandler(self._handler)

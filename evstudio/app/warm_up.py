@@ -21,7 +21,10 @@ STEPS = ("simulator", "views", "tracker", "measures", "classifier", "detector")
 
 
 def is_needed() -> bool:
-    return not _stamp().exists()
+    try:
+        return not _stamp().exists()
+    except OSError:  # With no cache folder, it would be done again at every start.
+        return False
 
 
 def run(progress: Progress) -> None:

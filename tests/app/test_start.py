@@ -25,6 +25,13 @@ def test_screenshot_shows_the_recording_in_both_panes(run, simulated, tmp_path):
     assert drawn(tmp_path / "window.png") == [True, True]
 
 
+def test_the_window_opens_with_no_home_to_write_in(run, simulated, tmp_path, monkeypatch):
+    monkeypatch.setenv("EVSTUDIO_HOME", str(simulated / "home"))
+    run(simulated, "--screenshot", tmp_path / "window.png")
+    assert drawn(tmp_path / "window.png")[0]
+    assert not warm_up.is_needed()
+
+
 def test_the_demo_needs_no_files_and_no_opengl(run, tmp_path, monkeypatch):
     monkeypatch.setenv("QT_XCB_GL_INTEGRATION", "none")
     run("demo", "--screenshot", tmp_path / "demo.png")

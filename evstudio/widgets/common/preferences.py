@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 from PySide6.QtCore import QSettings
 
 from evstudio.jobs.parameters import Parameters
-from evstudio.recordings.folders import user_folder
+from evstudio.recordings.folders import folder_path
 from evstudio.widgets.common.value import Value
 
 
@@ -31,7 +31,7 @@ class Pace(Parameters):
 
 class Preferences(QSettings):
     def __init__(self) -> None:
-        super().__init__(str(user_folder("config") / "settings.ini"), QSettings.Format.IniFormat)
+        super().__init__(str(folder_path("config") / "settings.ini"), QSettings.Format.IniFormat)
 
     def remembered[P: Parameters](self, key: str, default: P) -> Value[P]:
         """Parameters that start as they were left, and are saved at each change."""
