@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from html import escape
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pyqtgraph
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
 from evstudio.analysis.characterization.looks import bar_places, levels_of
@@ -15,6 +17,11 @@ from evstudio.analysis.palette import Rgb
 from evstudio.widgets.common.plots import style_axis
 from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.theme import Theme
+
+LETTERS_ACROSS, SHORTEST_LINE = 80, 9
+"""The names of categories share so many letters, and go on in a second line."""
+LINE_PX = 14
+MOST_NAMED = 8
 
 
 def placed(plot: Plot, x: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -54,7 +61,11 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
         axis.setLabel(escape(label), **{"font-size": "11px"})
         style_axis(axis, theme)
     if plot.categories:
-        item.getAxis("bottom").setTicks([list(enumerate(plot.categories))])
+        letters = max(LETTERS_ACROSS // len(plot.categories), SHORTEST_LINE)
+        names = [fill(name, letters, break_long_words=False) for name in plot.categories]
+        lines = max(len(name.splitlines()) for name in names)
+        item.getAxis("bottom").setTicks([list(enumerate(names))])
+        item.getAxis("bottom").setHeight(LINE_PX * (lines + bool(plot.x_label)) + 12)
     item.setAspectLocked(plot.square)
     if plot.image is None:
         return
@@ -80,7 +91,7 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
     dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
     guide, crowded = series.style == "guide", len(plot.series) > 12
     pen = pyqtgraph.mkPen(
-        translucent(colour, 0.6 if guide else 1),
+        colour,
         width=1 if guide or crowded or len(x) > 100 else 1.6,
         style=dashes,
     )
@@ -111,6 +122,12 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
             or (None if series.dashed or plot.image is not None else colour),
         )
     item.vb.addItem(drawn)  # The plot's own addItem would set the data several times over.
+    if series.style == "points" and plot.image is None and len(x) <= MOST_NAMED:
+        for name, *place in zip(series.names, x, y, strict=False):
+            if np.isfinite(place).all():
+                label = pyqtgraph.TextItem(name, colour, anchor=(0, 1))
+                label.setPos(*place)
+                item.vb.addItem(label, ignoreBounds=True)
     if series.low is not None and series.high is not None:
         low, high = (placed(plot, x, end)[1] for end in (series.low, series.high))
         known = np.isfinite(low + high + y)
@@ -119,5 +136,7 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
             item.addItem(pyqtgraph.FillBetweenItem(*ends, translucent(colour, 0.2)))
         elif known.any():
             whiskers = {"top": (high - y)[known], "bottom": (y - low)[known]}
-            item.addItem(pyqtgraph.ErrorBarItem(x=x[known], y=y[known], pen=colour, **whiskers))
+            # In a bar's own colour, the lower whisker would not show.
+            ink = QColor(*colour).darker(145 if series.style == "bars" else 100)
+            item.addItem(pyqtgraph.ErrorBarItem(x=x[known], y=y[known], pen=ink, **whiskers))
     return drawn
