@@ -126,9 +126,9 @@ class MeasurePage(QFrame):
             self.caption.setText(part.caption)
             return self._pages["figure"]
         if part:
-            self.table.setColumnCount(len(part.headers))
-            self.table.setHeaderLabels(list(part.headers))
-            self.table.fill([*map(_written, cells)] for cells in part.rows[:LISTED_ROWS])
+            self.table.fill(
+                ([*map(_written, cells)] for cells in part.rows[:LISTED_ROWS]), part.headers
+            )
             return self._pages["table"]
         if title == METHOD:
             self._method.setPlainText(MEASURES[self._study.measure.get()].method)

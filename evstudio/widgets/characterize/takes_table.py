@@ -41,11 +41,12 @@ class TakesTable(Table):
         self._names = list(dict.fromkeys((*measure.conditions, *varying(trials), "seconds")))
         selected = [index.row() for index in self.selectionModel().selectedRows()]
         with QSignalBlocker(self):
-            self.setColumnCount(1 + len(self._names))
-            self.setHeaderLabels(["Take", *self._names])
             items = self.fill(
-                (_name(trial), *(_written(trial.conditions.get(name)) for name in self._names))
-                for trial in trials
+                (
+                    (_name(trial), *(_written(trial.conditions.get(name)) for name in self._names))
+                    for trial in trials
+                ),
+                ["Take", *self._names],
             )
             for place, item in enumerate(items):
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)

@@ -52,9 +52,7 @@ class RunsPage(QFrame):
     def _show(self, runs: list[Run]) -> None:
         self.runs = runs
         headers, rows = compared(runs)
-        self.table.setColumnCount(len(headers))
-        self.table.setHeaderLabels(headers)
-        self.table.fill(rows)
+        self.table.fill(rows, headers)
 
     def _selected(self) -> Run | None:
         place = self.table.selected_row()

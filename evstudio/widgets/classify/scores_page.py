@@ -95,10 +95,10 @@ class ScoresPage(QFrame):
 
     def _show_confusion(self, evaluation: Evaluation) -> None:
         names, counts = evaluation.classes, evaluation.confusion
-        self.confusion.setColumnCount(len(names) + 1)
-        self.confusion.setHeaderLabels(["", *names])
         lines = zip(names, counts, strict=True)
-        items = self.confusion.fill((name, *(f"{n:,}" for n in line)) for name, line in lines)
+        items = self.confusion.fill(
+            ((name, *(f"{n:,}" for n in line)) for name, line in lines), ["", *names]
+        )
         ink = self._bench.theme.get().data.off
         for item, line in zip(items, counts, strict=True):
             for place, count in enumerate(line, start=1):

@@ -121,9 +121,7 @@ class SweepPage(QFrame):
         if result and self._shown != (result, bench.theme.get()):
             self._shown = result, bench.theme.get()
             self.view.show_figure(result.figure, bench.theme.get())
-            self.table.setColumnCount(len(result.table.headers))
-            self.table.setHeaderLabels(list(result.table.headers))
-            self.table.fill(result.table.texts)
+            self.table.fill(result.table.texts, result.table.headers)
             self._state.setText(
                 f"{result.done} of {result.total} done. Best: {result.named(result.best_place)}. "
                 f"Scored on {result.how}." + " The data is simulated." * result.simulated

@@ -220,10 +220,15 @@ class Table(QTreeWidget):
     def _height_of(self, rows: int) -> int:
         return (rows + 1) * (self.fontMetrics().height() + 6) + 6
 
-    def fill(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
+    def fill(
+        self, rows: Iterable[Sequence[str]], headers: Sequence[str] | None = None
+    ) -> list[QTreeWidgetItem]:
         items = [QTreeWidgetItem(list(cells)) for cells in rows]
         scrolled = self.verticalScrollBar().value()
         self.clear()
+        if headers is not None:  # Now, as each would have all the rows measured.
+            self.setColumnCount(len(headers))
+            self.setHeaderLabels(list(headers))
         self.addTopLevelItems(items)
         self.verticalScrollBar().setValue(scrolled)
         return items

@@ -172,11 +172,12 @@ class DatasetDialog(QDialog):
         self.list.show_table(table)
         totals, shown, classes = table.totals, columns(table.event_classes), table.event_classes
         titles = ["Split", "Recordings", *(each.title for each in shown)]
-        self.totals.setColumnCount(len(titles))
-        self.totals.setHeaderLabels(titles)
         items = self.totals.fill(
-            [name, f"{total.recordings:,}", *(each.text(total.counts) for each in shown)]
-            for name, total in totals.items()
+            (
+                [name, f"{total.recordings:,}", *(each.text(total.counts) for each in shown)]
+                for name, total in totals.items()
+            ),
+            titles,
         )
         for item in (self.totals.headerItem(), *items):
             for number in range(1, len(titles)):
