@@ -67,8 +67,8 @@ def _real() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
+    count = len(sample_events())  # First, so that the heap is as warm as in the full races.
     yield from _real()
-    count = len(sample_events())
     with tempfile.TemporaryDirectory() as folder:
         row = writing(Path(folder), 5_000, _compress_and_write)
         yield replace(row, work="5,000 events at a time: packing, LZ4 and `write`", target=None)
