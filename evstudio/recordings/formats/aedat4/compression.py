@@ -53,9 +53,18 @@ class Compression(IntEnum):
 
     def unpack_all(self, packets: Sequence[Packed], limit: int) -> bytes:
         """Several packets' flatbuffers, end to end."""
+        if self >= Compression.ZSTD:
+            # A buffer for each would be fresh memory, which costs as much as decompressing.
+            stream = zstandard.ZstdDecompressor().stream_reader(
+                b"".join(packets), read_across_frames=True
+            )
+            try:
+                return stream.read(limit + 1)
+            except zstandard.ZstdError as error:
+                raise Damaged from error
         head = bytes(packets[0][:_LZ4_HEAD_BYTES])
         if (
-            self in (Compression.LZ4, Compression.LZ4_HIGH)
+            self is not Compression.NONE
             and len(head) == _LZ4_HEAD_BYTES
             and not head[4] & _LZ4_WHOLE_FRAME_FLAGS
         ):
