@@ -41,8 +41,11 @@ class Columns(NamedTuple):
 
     @classmethod
     def empty(cls, count: int) -> Columns:
-        x, y = np.empty(count, np.uint16), np.empty(count, np.uint16)
-        return cls(np.empty(count, np.int64), x, y, np.empty(count, np.bool_))
+        """In one allocation, more of which the system can serve from its large pages."""
+        room = np.empty(13 * count, np.uint8)
+        places = room[8 * count : 12 * count].view(np.uint16)
+        t, p = room[: 8 * count].view(np.int64), room[12 * count :].view(np.bool_)
+        return cls(t, places[:count], places[count:], p)
 
     def part(self, start: int, stop: int) -> Columns:
         t, x, y, p = self
