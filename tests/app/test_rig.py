@@ -90,6 +90,14 @@ def test_the_rig_is_jogged_and_stopped_from_anywhere(new_user):
     assert rig.state.activity != "moving"
 
 
+def test_an_idle_rig_that_is_gone_says_so(new_user):
+    user = new_user()
+    session = with_rig(user)
+    session.rig.get().close()
+    user.wait(lambda: session.rig.get() is None and not session.busy.get())
+    assert "disconnected" in user.notice
+
+
 def test_the_console_the_settings_and_the_profile(new_user):
     user = new_user()
     session, panel = with_rig(user), user.window.record.rig_panel

@@ -17,9 +17,9 @@ class Latest(QObject):
     failed = Signal(str)
     _finished = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, urgent: bool = False) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1, "view", give_way)
+        self._thread = ThreadPoolExecutor(1, "view", None if urgent else give_way)
         self._running: Future[Any] | None = None
         self._waiting: Callable[[], object] | None = None
         self._wanted = True

@@ -32,7 +32,7 @@ class RigSession(QObject):
         self._job: Job | None = None
         self._opened: Rig | None = None
         self._turn = threading.Lock()
-        self._listening = Latest(self)
+        self._listening = Latest(self, urgent=True)
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
         bench.jobs.changed.connect(self._follow_job)
@@ -42,6 +42,7 @@ class RigSession(QObject):
             with self._turn:
                 self._opened = open_rig(port, profile)
 
+        self._clear_error()
         self._start("Connecting to the rig", connect, lambda _: None)
 
     def do[Result](
@@ -62,7 +63,10 @@ class RigSession(QObject):
                 except Stopped:
                     raise Cancelled from None
 
-        return self._start(title, use, then) if rig and not self.busy.get() else None
+        if not rig or self.busy.get():
+            return None
+        self._clear_error()
+        return self._start(title, use, then)
 
     def stop(self) -> None:
         if self._job:
@@ -93,11 +97,14 @@ class RigSession(QObject):
             if rig:
                 rig.close()
 
+    def _clear_error(self) -> None:
+        """It would seem to be about a new try."""
+        if (notice := self._bench.notice.get()) and notice.level == "error":
+            self._bench.notice.set(None)
+
     def _start[Result](
         self, title: str, work: Callable[[Progress], Result], then: Callable[[Result], object]
     ) -> Job:
-        if (notice := self._bench.notice.get()) and notice.level == "error":
-            self._bench.notice.set(None)  # It would seem to be about this new try.
         self._job = self._bench.jobs.start(title, work, then, False, urgent=True)
         self._job.if_given_up = self.stop
         self.busy.set(True)
@@ -110,7 +117,7 @@ class RigSession(QObject):
             self.limits.set(self._opened.limits if self._opened else None)
             self._poll()
             self._timer.start()
-            self.busy.set(False)
+            self.busy.set(self._job is not None)  # Polling closes a rig that is gone.
 
     def _poll(self) -> None:
         rig = self.rig.get()
