@@ -48,21 +48,21 @@ def held_out(count: int, share: float) -> int:
 
 def find_recordings(folder: Path | str, progress: Progress = SILENT) -> Iterator[Path]:
     """Every file below the folder with a format's extension, by name. Hidden ones are left out."""
-    return _recordings_below(Path(folder), (), progress)
-
-
-def _recordings_below(folder: Path, above: tuple[Path, ...], progress: Progress) -> Iterator[Path]:
     progress.check()
-    real = folder.resolve()
-    if any(path.is_relative_to(real) for path in above):  # A link has led in a circle.
-        return
-    for entry in sorted(folder.iterdir()):
+    for entry in sorted(Path(folder).iterdir()):
         if entry.name.startswith("."):
             continue
-        if entry.is_dir():
-            yield from _recordings_below(entry, (*above, real), progress)
-        elif may_be_recording(entry):
-            yield entry
+        if not entry.is_dir():
+            if may_be_recording(entry):
+                yield entry
+        elif not leads_in_a_circle(entry):
+            yield from find_recordings(entry, progress)
+
+
+def leads_in_a_circle(folder: Path) -> bool:
+    """Whether it is a link to a folder on the way here, or to one above such a folder."""
+    real = folder.resolve()
+    return folder.is_symlink() and any(way.resolve().is_relative_to(real) for way in folder.parents)
 
 
 def may_be_recording(file: Path) -> bool:

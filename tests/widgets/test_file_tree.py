@@ -1,4 +1,4 @@
-from evstudio.widgets.common.file_tree import FileTree
+from evstudio.widgets.common.file_tree import FileTree, files_after
 from evstudio.widgets.common.theme import DARK
 from evstudio.widgets.common.value import Value
 
@@ -23,3 +23,12 @@ def test_the_tree_reveals_a_deep_file_and_follows_the_disk(qtbot, tmp_path):
     (tmp_path / "train").rename(tmp_path / "test")
     qtbot.waitUntil(lambda: names()[0] == "test")
     assert tree.item_of(deep) is None
+
+
+def test_stepping_through_files_follows_no_link_in_a_circle(tmp_path):
+    first, second = tmp_path / "a" / "a.es", tmp_path / "b" / "b.es"
+    for path in (first, second):
+        path.parent.mkdir()
+        path.touch()
+    (tmp_path / "b" / "up").symlink_to(tmp_path)
+    assert list(files_after(first, tmp_path, 1)) == [second]

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from evstudio.recordings.dataset import may_be_recording
+from evstudio.recordings.dataset import leads_in_a_circle, may_be_recording
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.names import in_natural_order
 from evstudio.widgets.common.latest import Latest
@@ -152,11 +152,11 @@ def files_after(path: Path, root: Path, step: int) -> Iterator[Path]:
 
 
 def _files_in(path: Path, step: int) -> Iterator[Path]:
-    if path.is_dir():
+    if not path.is_dir():
+        yield path
+    elif not leads_in_a_circle(path):
         for name in list(_listing(path))[::step]:
             yield from _files_in(path / name, step)
-    else:
-        yield path
 
 
 def _listings(folders: list[Path]) -> dict[Path, Listing]:
