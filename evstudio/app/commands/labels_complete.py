@@ -3,6 +3,7 @@
 from evstudio.app.label_commands import File, save, span_in
 from evstudio.app.options import Start, Stop
 from evstudio.app.terminal import opened, warn
+from evstudio.jobs.errors import InputError
 
 
 def command(path: File, start: Start = None, stop: Stop = None) -> None:
@@ -11,6 +12,8 @@ def command(path: File, start: Start = None, stop: Stop = None) -> None:
 
     with opened(path) as recording:
         file, span = LabelFile(recording), span_in(recording, start, stop)
+    if span[0] >= span[1]:
+        raise InputError(f"{path.name} has no time to mark.")
     labels = file.read()
     save(file, labels.with_complete(*span))
     if labels.proposals:

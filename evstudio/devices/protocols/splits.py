@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from evstudio.devices.protocols.protocol import Protocol, Split, Stimulus
 from evstudio.jobs.errors import InputError
+from evstudio.recordings.dataset import held_out
 from evstudio.recordings.names import digest
 
 
@@ -25,7 +26,7 @@ def stimulus_splits(protocol: Protocol, stimuli: list[Stimulus]) -> list[Split |
     for class_, members in classes.items():
         if share < 1 and len(members) > 1:
             members.sort(key=lambda index: digest(protocol.seed, class_, stimuli[index].name))
-            tested = min(max(round(share * len(members)), 1), len(members) - 1)
+            tested = held_out(len(members), share)
             for rank, index in enumerate(members):
                 splits[index] = "test" if rank < tested else "train"
     return splits

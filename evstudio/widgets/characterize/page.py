@@ -140,8 +140,7 @@ class MeasurePage(QFrame):
         title, advice = measure.title, f"It needs {measure.needs[0].lower()}{measure.needs[1:]}"
         has_takes = not study.on_open_recording
         recording = has_takes and bool(self._step.get())
-        working = study.busy or self._bench.jobs.running
-        measuring = bool(working and (has_takes or self._bench.whole.get()))
+        measuring = bool(study.measuring and (has_takes or self._bench.whole.get()))
         if recording:
             advice = "Its figures appear as the takes arrive."
         elif measuring:

@@ -68,6 +68,10 @@ class Study(QObject):
         return self._settling.isActive()
 
     @property
+    def measuring(self) -> bool:
+        return self.busy or self._bench.jobs.is_running(self._job)
+
+    @property
     def scratch(self) -> bool:
         session = self.session.get()
         return session is None or session.folder == self._scratch
@@ -145,7 +149,7 @@ class Study(QObject):
 
     def _go_on(self) -> None:
         wanted = self._stale and self._in_front.get() and not self.live.get()
-        if wanted and not (self._bench.jobs.is_running(self._job) or self._settling.isActive()):
+        if wanted and not self.measuring:
             self._settling.start()
 
     def _start(self) -> None:
