@@ -181,7 +181,7 @@ def _draw_series(axes: Axes, plot: Plot, series: Series, colour: str) -> Any:
             handle.set_path_effects([withStroke(linewidth=1.7, foreground="white")])
         elif len(x) <= MAX_NAMED:
             for name, *place in zip(series.names, x, y, strict=False):
-                axes.annotate(_literal(name, 24), (place[0], place[1]), (4, 3), **_POINT_NAME)
+                axes.annotate(_literal(name, 24), (place[0], place[1]), (4, -7), **_POINT_NAME)
     else:
         guide = series.style == "guide"
         (handle,) = axes.plot(
@@ -211,7 +211,7 @@ def _draw_series(axes: Axes, plot: Plot, series: Series, colour: str) -> Any:
 def _label(axes: Axes, plot: Plot, letters: int) -> None:
     """`letters` is about how many fit across the plot."""
     axes.set_title(_literal(plot.title, letters))
-    axes.set_xlabel(_literal(plot.x_label, letters))
+    axes.set_xlabel(_literal(plot.x_label, letters + 2))  # Its type is smaller.
     axes.set_ylabel(_literal(plot.y_label, 26))
     axes.grid(plot.image is None, axis="y" if plot.categories else "both")
     for log, axis, set_scale in (

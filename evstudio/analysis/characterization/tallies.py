@@ -110,13 +110,23 @@ def of_repeats[Found](
 
 
 def label(shared: Mapping[str, Condition], otherwise: str = "") -> str:
-    """Such as "red-to-blue, threshold 0.2"."""
-    words = [
-        ("" if name in ("stimulus", "scene") else f"{name} ")
-        + (value if isinstance(value, str) else f"{value:g}")
-        for name, value in shared.items()
-    ]
+    """Such as "red-to-blue, threshold 0.2, 300 lux"."""
+    forms = {"stimulus": "{}", "scene": "{}", "lux": "{} lux", "exposure_us": "exposure {} µs"}
+    words = []
+    for name, value in shared.items():
+        text = value if isinstance(value, str) else f"{value:,g}"
+        words.append(forms[name].format(text) if name in forms else f"{spoken(name)} {text}")
     return ", ".join(words) or otherwise
+
+
+def spoken(condition: str) -> str:
+    sides = {"threshold_on": "ON threshold", "threshold_off": "OFF threshold"}
+    return sides.get(condition, condition.replace("_", " "))
+
+
+def held_at(shared: Mapping[str, Condition]) -> dict[str, str]:
+    """The headline that says which of several groups of takes the others are of."""
+    return {"At": label(shared)} if shared else {}
 
 
 def typical(tallies: Sequence[Tally]) -> Path:

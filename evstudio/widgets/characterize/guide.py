@@ -95,7 +95,8 @@ class Guide:
 
         def count() -> None:
             every.setChecked(len(ticked()) == len(items))
-            total.setText(summary(experiments_for(ticked()), self._effort.get().repeats))
+            effort = summary(experiments_for(ticked()), self._effort.get().repeats)
+            total.setText(f"{effort} on a real bench")
 
         def check() -> None:
             if not ticked():

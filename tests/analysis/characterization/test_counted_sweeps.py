@@ -122,8 +122,8 @@ def test_each_added_colour_has_its_curves(tmp_path):
     ]
     result = characterize("chromatic", trials)
     assert result.headlines == {
-        "Adding blue": "blue +1,800 events",
-        "Adding red": "red +1,200 events",
+        "Adding blue": "blue changes most, by +1,800 events",
+        "Adding red": "red changes most, by +1,200 events",
     }
     assert [point["count"]["blue"] for point in result.values["curves"][0]["points"]] == [
         300,

@@ -117,6 +117,21 @@ def test_many_takes_make_few_lines():
     assert lines["Lux"].endswith("26 (27 values)")
 
 
+def test_conditions_and_settings_read_as_words(takes):
+    trials = [
+        Trial(takes[0], {"stimulus": f"blue-{share}", "threshold_on": 0.2}) for share in (100, 25)
+    ]
+    lines = summary(Result({}, {}, (), trials=trials, settings=MEASURES["advice"].settings()))
+    assert (lines["Stimulus"], lines["ON threshold"]) == ("blue-25; blue-100", "0.2")
+    assert lines["Settings"] == "Event budget: 1,000,000 events/s; Least signal: 0.25"
+
+
+def test_a_result_says_under_which_of_several_conditions_it_holds(takes):
+    trials = [Trial(path, {"lux": lux}) for path, lux in zip(takes, (10_000, 10), strict=True)]
+    assert characterization.characterize("noise", trials).headlines["At"] == "10,000 lux"
+    assert "At" not in characterization.characterize("noise", trials[:1]).headlines
+
+
 @pytest.mark.parametrize("kind", ["html", "pdf"])
 def test_a_report_goes_on_past_a_measure_that_fails(tmp_path, takes, kind):
     session = Session(tmp_path / "Жук")

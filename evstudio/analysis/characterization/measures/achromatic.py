@@ -19,6 +19,7 @@ from evstudio.analysis.characterization.tallies import (
     POLARITIES,
     Shared,
     Tally,
+    held_at,
     label,
     repeats_among,
     tallies_of,
@@ -55,9 +56,8 @@ def measure(
     notes = length_notes(tallies)
     if any(np.isnan(log_contrast(trial)) for trial in trials):
         notes.append("A grey of 0 has no log contrast, so its takes are left out of the gain.")
-    if len(groups) > 1:
-        notes.append(f"The headlines are those of {label(groups[0][0], 'the first takes')}.")
     headlines = {"Grey pairs": str(len({tuple(t.conditions[n] for n in GREYS) for t in trials}))}
+    headlines |= held_at(groups[0][0])
     for name, gain in gains[0].items():
         if np.isfinite(gain):
             headlines[f"{name.upper()} gain"] = f"{gain:.3g} events/px/ln"
@@ -120,12 +120,12 @@ def _by_contrast(
         if np.isfinite(line[0]):
             x = np.asarray(points.x)
             series.append(Series("", x[x > 0], np.polyval(line, x[x > 0]), style="guide"))
-    return Plot(label(shared, "Events by contrast"), "Contrast (ln)", "Events per pixel", series)
+    return Plot(label(shared, "Events by contrast"), "Log contrast", "Events per pixel", series)
 
 
 def _by_grey(curves: Sequence[Curve]) -> list[Figure]:
     def plot(title: str, channel: str) -> Plot:
-        names = (label(curve.shared).replace("first_grey", "From") for curve in curves)
+        names = (label(curve.shared).replace("first grey", "From") for curve in curves)
         series = [c.counts(channel, name=name) for c, name in zip(curves, names, strict=True)]
         return Plot(title, SECOND, COUNT, series)
 

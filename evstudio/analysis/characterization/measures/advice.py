@@ -124,7 +124,7 @@ def measure(trials: Sequence[Trial], settings: Advice, scope: Scope, progress: P
         values,
         headlines,
         [_figure(candidates, settings)],
-        [Table("Settings", headers, rows)],
+        [Table("Verdicts", headers, rows)],
         notes,
     )
 

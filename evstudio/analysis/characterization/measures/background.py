@@ -17,7 +17,13 @@ from evstudio.analysis.characterization.intervals import RefractoryPeriod, refra
 from evstudio.analysis.characterization.repeats import plain
 from evstudio.analysis.characterization.same_pixels import SamePixels
 from evstudio.analysis.characterization.settings import Background
-from evstudio.analysis.characterization.tallies import by_channel, groups_in_turn, intervals, label
+from evstudio.analysis.characterization.tallies import (
+    by_channel,
+    groups_in_turn,
+    held_at,
+    intervals,
+    label,
+)
 from evstudio.analysis.characterization.trials import Scope, Trial
 from evstudio.jobs.progress import Progress
 
@@ -60,7 +66,7 @@ def measure(
     }
     first = groups[0]
     headlines = {
-        **({"At": label(first.shared)} if first.shared else {}),
+        **held_at(first.shared),
         "Leak": f"{first.leak_hz.mean[-1]:.3g} Hz",
         "Shot noise": f"{first.shot_hz.mean[-1]:.3g} Hz",
         "Refractory": _in_words(periods[0]["all"]),

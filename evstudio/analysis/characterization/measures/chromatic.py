@@ -22,7 +22,8 @@ from evstudio.jobs.progress import Progress
 METHOD = (
     "An edge sweeps the region while more and more of a colour is mixed into one of its sides. All "
     "events in the region are counted, by channel and polarity. Each point is a mean over repeats, "
-    "with a 95% Student interval."
+    "with a 95% Student interval. The result for a colour is the channel whose count changes most "
+    "from the least share added to the greatest, and that change."
 )
 
 ADDED = "Share added (0 to 1)"
@@ -65,4 +66,4 @@ def _greatest_change(curve: Curve) -> str:
         s.name: float(np.diff(np.asarray(s.y)[[0, -1]])[0]) for s in curve.counts_by_channel()
     }
     name = max(changes, key=lambda name: abs(changes[name]))
-    return f"{name} {changes[name]:+,.0f} events"
+    return f"{name} changes most, by {changes[name]:+,.0f} events"

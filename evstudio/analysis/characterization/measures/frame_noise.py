@@ -165,7 +165,7 @@ def _headlines(channels: Mapping[str, Channel]) -> dict[str, str]:
     for title, (name, unit) in shown.items():
         value = np.mean([channel.estimates[name].mean for channel in channels.values()])
         if np.isfinite(value):
-            lines[title] = f"{value:.3g} {unit}"
+            lines[title] = f"{value:.3g} {unit}".replace(" %", "%")
     if _uneven(channels):
         lines = {"Light": "not even", **lines}
     return lines or {"Frames": "all clipped or too dim"}

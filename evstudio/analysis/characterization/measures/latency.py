@@ -29,6 +29,7 @@ from evstudio.analysis.characterization.tallies import (
     POLARITIES,
     Shared,
     groups_in_turn,
+    held_at,
     label,
     pixel_map,
 )
@@ -77,9 +78,7 @@ def measure(trials: Sequence[Trial], settings: Steps, scope: Scope, progress: Pr
     first = groups[0]
     if any(group.inverted for group in groups):
         notes.append("The trigger is inverted: it rises as the light falls.")
-    if len(groups) > 1:
-        notes.append(f"The headlines are those of {label(first.shared, 'the first takes')}.")
-    headlines = {
+    headlines = held_at(first.shared) | {
         f"{polarity.upper()} {title.lower()}": _in_words(first.estimate("all", polarity, quantity))
         for quantity, title in QUANTITIES.items()
         for polarity in first.delays["all"]

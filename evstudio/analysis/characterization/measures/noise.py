@@ -18,6 +18,7 @@ from evstudio.analysis.characterization.repeats import Estimate, plain
 from evstudio.analysis.characterization.tallies import (
     POLARITIES,
     by_channel,
+    held_at,
     intervals,
     label,
     of_repeats,
@@ -56,6 +57,7 @@ def measure(
     notes.append(f"The takes differ in their conditions. The figures show {rows[0][0]}.")
     return replace(
         first,
+        headlines=held_at(groups[0][0]) | first.headlines,
         values=first.values | {"groups": plain([{"conditions": c} | r.values for c, r in groups])},
         tables=[Table("By condition", ["Conditions", *first.headlines], rows), *first.tables],
         notes=notes,

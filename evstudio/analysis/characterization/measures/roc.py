@@ -25,7 +25,7 @@ from evstudio.analysis.characterization.figures import (
 )
 from evstudio.analysis.characterization.repeats import Estimate, plain
 from evstudio.analysis.characterization.settings import Roc
-from evstudio.analysis.characterization.tallies import POLARITIES, label, repeats_among
+from evstudio.analysis.characterization.tallies import POLARITIES, held_at, label, repeats_among
 from evstudio.analysis.characterization.trials import Scope, Sitting, Trial
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.kernels import overlapped
@@ -138,7 +138,7 @@ def measure(trials: Sequence[Trial], settings: Roc, scope: Scope, progress: Prog
     shared, first = groups[0]
     best = first["background_us"]["all"].summary()
     headlines = {
-        **({"At": label(shared)} if shared else {}),
+        **held_at(shared),
         "Area, background": f"{best['area']:.3f}",
         "Best window": f"{best['best_us']:,} µs",
         "Signal kept": f"{best['true_positive']:.1%}",
@@ -152,9 +152,9 @@ def measure(trials: Sequence[Trial], settings: Roc, scope: Scope, progress: Prog
         caption = "The background-activity filter under each condition."
         figures.append(Figure("By condition", caption, [_roc("Background activity", lines)]))
         notes.append(f"The takes differ in their conditions. Two figures show {label(shared)}.")
-    headers = ["Filter", "Events", "Area", "Best (µs)", "Signal kept", "Noise kept"]
+    headers = ["Filter", "Events", "Area", "Best (µs)", "Signal kept (%)", "Noise kept (%)"]
     rows = [
-        [label(shared), DENOISERS[denoiser], part, *curve.summary().values()]
+        [label(shared), DENOISERS[denoiser], *_row(part, curve)]
         for shared, curves in groups
         for denoiser, parts in curves.items()
         for part, curve in parts.items()
@@ -166,6 +166,12 @@ def measure(trials: Sequence[Trial], settings: Roc, scope: Scope, progress: Prog
         [by_conditions("Areas and best settings", headers, rows)],
         notes,
     )
+
+
+def _row(part: str, curve: Curve) -> list[str | float]:
+    area, best_us, *kept = curve.summary().values()
+    name = part.upper() if part in POLARITIES else part
+    return [name, round(area, 3), best_us, *(round(100 * share, 1) for share in kept)]
 
 
 def _curves(take: Path, repeats: Sequence[Shares]) -> dict[str, dict[str, Curve]]:

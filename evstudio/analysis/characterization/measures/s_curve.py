@@ -16,7 +16,13 @@ from evstudio.analysis.characterization.step_responses import (
     check_alike,
     step_responses,
 )
-from evstudio.analysis.characterization.tallies import POLARITIES, Shared, groups_in_turn, label
+from evstudio.analysis.characterization.tallies import (
+    POLARITIES,
+    Shared,
+    groups_in_turn,
+    held_at,
+    label,
+)
 from evstudio.analysis.characterization.threshold_figures import threshold_figures
 from evstudio.analysis.characterization.threshold_sweep import Curve, Sweep
 from evstudio.analysis.characterization.trials import Scope, Trial
@@ -64,11 +70,9 @@ def measure(trials: Sequence[Trial], settings: Steps, scope: Scope, progress: Pr
     first = sweeps[0]
     notes = [note for sweep in sweeps for note in _notes(sweep)]
     notes += [f"No steps of light were found at {where}, which is left out." for where in stepless]
-    if len(sweeps) > 1:
-        notes.append(f"The headlines are those of {label(first.shared, 'the first takes')}.")
     return Result(
         _json(first) | {"groups": [_json(sweep) for sweep in sweeps]},
-        _headlines(first),
+        held_at(first.shared) | _headlines(first),
         threshold_figures(sweeps),
         [_table(sweeps)],
         list(dict.fromkeys(notes)),

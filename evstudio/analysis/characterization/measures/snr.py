@@ -14,7 +14,13 @@ from evstudio.analysis.characterization.figures import (
     by_conditions,
 )
 from evstudio.analysis.characterization.pairs import Pair, pairs_of
-from evstudio.analysis.characterization.tallies import POLARITIES, columns_for, label, typical
+from evstudio.analysis.characterization.tallies import (
+    POLARITIES,
+    columns_for,
+    held_at,
+    label,
+    typical,
+)
 from evstudio.analysis.characterization.trials import Scope, Trial
 from evstudio.jobs.parameters import Parameters
 from evstudio.jobs.progress import SILENT, Progress
@@ -39,8 +45,6 @@ def measure(
         notes.append("≥ marks a lower bound: the still takes hold no event, and count as one.")
     if any("upper" in pair.bounds() for pair in pairs):
         notes.append("≤ marks an upper bound: the moving takes hold no event, and count as one.")
-    if several:
-        notes.append(f"The headlines are those of {label(first.shared, 'the first takes')}.")
     words = dict(zip(first.channels, first.in_words(), strict=True))
     rows = [
         [label(pair.shared), *row]
@@ -52,7 +56,9 @@ def measure(
     headers = ["Channel", "SNR", "Moving (events/s)", "Still (events/s)"]
     return Result(
         first.to_json() | {"groups": [pair.to_json() for pair in pairs]},
-        {"SNR": words.pop("all")} | {name.capitalize(): text for name, text in words.items()},
+        held_at(first.shared)
+        | {"SNR": words.pop("all")}
+        | {name.capitalize(): text for name, text in words.items()},
         [
             _compared(pairs) if several else _ratios(first),
             *(_space_times(pair, scope) for pair in pairs[:MAX_SPACE_TIMES]),

@@ -27,7 +27,8 @@ METHOD = (
     "curve only the nominal threshold changes, or only the light."
 )
 
-AXES = {"threshold": "Nominal threshold (ln)", "lux": "Illuminance (lux)"}
+AXES = {"threshold": "Nominal threshold (log contrast)", "lux": "Light (lux)"}
+SWEEPS = {"threshold": "Threshold sweep", "lux": "Light sweep"}
 FOLLOWING = {"threshold": ("Diff", "On", "Off"), "lux": ()}
 
 
@@ -47,22 +48,17 @@ def measure(
     }
     headlines = {}
     for axis, curves in shown.items():
+        if len(curves) > 1:
+            headlines[SWEEPS[axis]] = label(curves[0].shared, "the first takes")
         for x in min(curves[0].points), max(curves[0].points):
             rate = np.mean([tally.rates_hz()[-1] for tally in curves[0].points[x]])
-            name = f"At {x:g} lux" if axis == "lux" else f"At threshold {x:g}"
-            headlines[name] = f"{rate:,.0f} events/s"
-    notes = length_notes(tallies)
-    notes += [
-        f"The headlines by {axis} are those of {label(curves[0].shared, 'the first takes')}."
-        for axis, curves in shown.items()
-        if len(curves) > 1
-    ]
+            headlines[f"At {label({axis: x})}"] = f"{rate:,.0f} events/s"
     return Result(
         values,
         headlines,
         [figure for axis, curves in shown.items() for figure in _figures(axis, curves)],
         [table_of(f"By {axis}", AXES[axis], curves) for axis, curves in shown.items()],
-        notes,
+        length_notes(tallies),
     )
 
 

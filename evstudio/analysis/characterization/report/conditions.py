@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from evstudio.analysis.characterization.figures import Result, worded
+from evstudio.analysis.characterization.tallies import spoken
 from evstudio.analysis.characterization.trials import Condition, Trial, settings_of
 from evstudio.jobs.parameters import Parameters
 from evstudio.recordings.biases import Levels
@@ -13,7 +14,7 @@ from evstudio.recordings.sensor import Sensor
 
 MAX_LISTED = 12
 _OWN_LINES = ("Camera", "Takes", "Biases", "Region", "Time range", "Protocol", "Rig", "Settings")
-_UNITS = {"us": " µs", "s": " s", "px": " px", "hz": " Hz"}
+_UNITS = {"us": " µs", "s": " s", "px": " px", "hz": " Hz", "budget_hz": " events/s"}
 
 
 def summary(result: Result) -> dict[str, str]:
@@ -56,7 +57,7 @@ def cameras(sensors: Iterable[Sensor]) -> str:
 
 
 def _title(condition: str) -> str:
-    words = re.sub("_us$", " (µs)", condition).replace("_", " ")
+    words = spoken(re.sub("_us$", " (µs)", condition))
     title = words[:1].upper() + words[1:]
     return f"{title} (condition)" if title in _OWN_LINES else title
 
@@ -65,9 +66,16 @@ def _settings(settings: Parameters) -> str:
     """By the titles that the form gives them. A name's ending is its unit."""
     fields = type(settings).model_fields
     return "; ".join(
-        f"{fields[name].title}: {value}{_UNITS.get(name.rpartition('_')[2], '')}"
+        f"{fields[name].title}: {_written(value)}"
+        + _UNITS.get(name, _UNITS.get(name.rpartition("_")[2], ""))
         for name, value in settings.model_dump(mode="json", exclude_none=True).items()
     )
+
+
+def _written(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,.12g}" if isinstance(value, float) else str(value)
 
 
 def _takes(trials: list[Trial]) -> str:
@@ -83,12 +91,19 @@ def _takes(trials: list[Trial]) -> str:
 
 def _listed(values: Iterable[Condition]) -> str:
     distinct = list(dict.fromkeys(values))
-    if not any(isinstance(value, str) for value in distinct):
-        distinct.sort()
+    distinct.sort(key=_by_numbers)
     texts = list(map(worded, distinct))
     if len(texts) > MAX_LISTED:
         return f"{'; '.join(texts[: MAX_LISTED - 1])} … {texts[-1]} ({len(texts):,} values)"
     return "; ".join(texts)
+
+
+def _by_numbers(value: Condition) -> list[Condition]:
+    """So that "blue-25" comes before "blue-100"."""
+    if not isinstance(value, str):
+        return ["", value]
+    parts = re.split(r"(\d+(?:\.\d+)?)", value)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _biases(every: list[dict[str, Levels]]) -> str:

@@ -98,7 +98,8 @@ class Report:
             for name, session in named.items()
             if (text := session.contents.notes.strip())
         ]
-        return cls(chapters, " and ".join(named), notes)
+        quoted = " and ".join(f"“{name}”" for name in named)
+        return cls(chapters, f"Session{'s' * compared} {quoted}", notes)
 
     @property
     def results(self) -> dict[str, Result]:

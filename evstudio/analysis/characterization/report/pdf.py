@@ -164,7 +164,10 @@ def _widths(rows: list[list[str]], titled: bool) -> list[float]:
     columns = list(zip(*rows, strict=False))
     needed = list(map(_widest, columns))
     if titled and sum(needed) > _WIDTH_PT:  # Titles wrap before cells do.
-        needed = [_widest([*title.split(), *cells, ""]) for title, *cells in columns]
+        least = [_widest([*title.split(), *cells, ""]) for title, *cells in columns]
+        spare = _WIDTH_PT - sum(least)
+        share = spare / (sum(needed) - sum(least)) if spare > 0 else 0
+        needed = [low + share * (high - low) for low, high in zip(least, needed, strict=True)]
     room, limit = _WIDTH_PT, _WIDTH_PT
     for done, width in enumerate(sorted(needed)):
         if width > (limit := room / (len(needed) - done)):
