@@ -117,7 +117,7 @@ def test_runs_are_compared_used_and_deleted(new_user, halves, simulated):
     classify.turn_to("Runs")
     user.settle()
     table = classify.runs.table
-    assert "statistic" in [table.headerItem().text(n).lower() for n in range(table.columnCount())]
+    assert "Statistic" in [table.headerItem().text(n) for n in range(table.columnCount())]
 
     user.click_row(table, table.model().index(1, 0))
     user.click("Use its model")
@@ -144,6 +144,7 @@ def test_a_sweep_fills_its_plot_and_hands_over_its_best_recipe(new_user, halves,
     user.answering(lambda: user.click("Sweep…", classify), fill_in)
     assert classify.sweep.view.drawn
     assert classify.sweep.table.topLevelItemCount() == 2
+    assert [classify.sweep.table.headerItem().text(n) for n in (0, 1)] == ["Statistic", "Accuracy"]
     user.click("Take the best recipe")
     assert classify.trainer.recipe.get().statistic == "mean-x"
     assert (tmp_path / "sweep-statistic" / "results.csv").exists()

@@ -10,6 +10,7 @@ Task = Literal["event", "recording"]
 """What gets a class."""
 
 MIN_TAU_US, MAX_TAU_US = 100, 100_000_000
+_UNITS = {"us": "µs", "s": "s", "px": "px", "hz": "Hz"}
 
 GatePixels = Annotated[
     int,
@@ -48,6 +49,13 @@ class Recipe(Parameters):
         description="The same seed and data give the same model.",
         json_schema_extra=ADVANCED,
     )
+
+    @classmethod
+    def heading(cls, name: str) -> str:
+        """A field's title and unit, for a column or an axis."""
+        field, unit = cls.model_fields.get(name), _UNITS.get(name.rpartition("_")[2])
+        title = (field and field.title) or name
+        return f"{title} ({unit})" if unit else title
 
     def unused(self) -> set[str]:
         """The fields that play no part, given the others. Forms hide them."""

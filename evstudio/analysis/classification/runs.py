@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from evstudio.analysis.classification.evaluation import Evaluation, as_text, in_words
 from evstudio.analysis.classification.model import Model
+from evstudio.analysis.classification.table import METHODS
 from evstudio.jobs.errors import EXPECTED, InputError, explain
 from evstudio.recordings.folders import folder_path
 from evstudio.recordings.side_files import SideFile
@@ -86,7 +87,14 @@ def compared(runs: list[Run]) -> tuple[list[str], list[list[str]]]:
     ]
     chance = any(run.evaluation.has_chance for run in runs)
     headers = ["When", "Recipe", "Data", "Test", *map(in_words, scores), *["Chance"] * chance]
-    return [*headers, "Seconds", *fields], [_row(run, scores, chance, fields) for run in runs]
+    headers += ["Seconds", *(_heading(name, runs) for name in fields)]
+    return headers, [_row(run, scores, chance, fields) for run in runs]
+
+
+def _heading(field: str, runs: list[Run]) -> str:
+    """A run may come from a version that has more methods."""
+    method = next(str(run.recipe.get("method")) for run in runs if field in run.recipe)
+    return METHODS[method].default_recipe().heading(field) if method in METHODS else field
 
 
 def _differs(field: str, runs: list[Run]) -> bool:

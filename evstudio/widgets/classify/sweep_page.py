@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QStackedLayout
 
+from evstudio.analysis.classification.evaluation import in_words
 from evstudio.analysis.classification.holdout import Holdout
 from evstudio.analysis.classification.splits import read_training
 from evstudio.analysis.classification.sweeps.running import SweepResult, sweep
@@ -121,7 +122,12 @@ class SweepPage(QFrame):
         if result and self._shown != (result, bench.theme.get()):
             self._shown = result, bench.theme.get()
             self.view.show_figure(result.figure, bench.theme.get())
-            self.table.fill(result.table.texts, result.table.headers)
+            plan = result.plan
+            headers = [
+                plan.recipe.heading(name) if name in plan.vary else in_words(name)
+                for name in result.table.headers
+            ]
+            self.table.fill(result.table.texts, headers)
             self._state.setText(
                 f"{result.done} of {result.total} done. Best: {result.named(result.best_place)}. "
                 f"Scored on {result.how}." + " The data is simulated." * result.simulated

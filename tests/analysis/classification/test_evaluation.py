@@ -155,7 +155,7 @@ def test_runs_are_kept_compared_and_deleted(split):
     assert runs == sorted((record for record, _ in made), key=lambda run: run.began, reverse=True)
     assert (runs[0].data, runs[0].fingerprint) == (split.data, split.train.fingerprint)
     headers, rows = compared(runs)
-    assert headers[4:] == ["Accuracy", "Chance", "Seconds", "neighbours"]
+    assert headers[4:] == ["Accuracy", "Chance", "Seconds", "Neighbours"]
     assert sorted(row[-1] for row in rows) == ["1", "3"]
     assert classification.load_model(runs[0].model_path).recipe.to_json() == runs[0].recipe
     find_run(runs[0].id[-6:]).delete()

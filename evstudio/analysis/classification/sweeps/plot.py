@@ -12,7 +12,6 @@ from evstudio.analysis.classification.sweeps.point import Point, mean_of_known
 MAX_SERIES = 8
 """More cannot be told apart, so the plot shows the best."""
 
-_UNITS = {"us": "µs", "s": "s", "px": "px", "hz": "Hz"}
 
 _Line = dict[float, Point]
 
@@ -40,7 +39,7 @@ def sweep_figure(plan: Sweep, scored: Mapping[str, Point], headline: str, how: s
     score = in_words(headline)
     categories = list(map(str, values)) if bars else []
     log_x = not bars and _go_by_factors(numbers)
-    plot = Plot("", _label(plan.recipe, first), score, series, categories, log_x)
+    plot = Plot("", plan.recipe.heading(first), score, series, categories, log_x)
     caption = f"{score} within the training data: {how}."
     if plan.folds > 1:
         caption += " Scores are their means, and the plot also shows the worst and the best."
@@ -58,12 +57,6 @@ def _series(name: str, line: _Line, bars: bool, folds: int) -> Series:
 
 def _name(recipe: Recipe, fields: Sequence[str]) -> str:
     return ", ".join(f"{name} {typed(recipe, name)}" for name in fields)
-
-
-def _label(recipe: Recipe, name: str) -> str:
-    title = type(recipe).model_fields[name].title or name
-    unit = _UNITS.get(name.rpartition("_")[2])
-    return f"{title} ({unit})" if unit else title
 
 
 def _go_by_factors(numbers: Sequence[float]) -> bool:
