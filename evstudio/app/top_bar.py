@@ -12,9 +12,13 @@ from evstudio.widgets.record.workspace import RecordWorkspace
 
 
 def top_bar(
-    bench: Bench, workspaces: Iterable[str], record: RecordWorkspace, staged: Value[bool]
+    bench: Bench,
+    workspaces: Iterable[str],
+    record: RecordWorkspace,
+    staged: Value[bool],
+    measuring: Value[bool],
 ) -> QWidget:
-    """`staged` is whether the panes are in view."""
+    """`staged` is whether the panes are in view, and `measuring` whether live figures are."""
     actions = bench.actions
     tabs = [tool(actions[f"go_{name}"], "tab") for name in workspaces]
     for tab in tabs:
@@ -41,11 +45,11 @@ def top_bar(
     frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def show() -> None:
-        source, recording = bench.shown.get(), bench.recording.get()
-        name.setText(
-            "Live camera" if bench.live.get() else recording.path.name if recording else ""
-        )
+        camera = record.session.info.get() if measuring.get() else None
+        source, recording = camera or bench.shown.get(), bench.recording.get()
+        live = camera or bench.live.get()
+        name.setText("Live camera" if live else recording.path.name if recording else "")
         simulated.setHidden(not (source and source.sensor.simulated))
 
-    follow(show, bench.shown)
+    follow(show, bench.shown, measuring)
     return frame

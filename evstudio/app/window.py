@@ -153,9 +153,8 @@ class Window(QMainWindow):
         down.setStretchFactor(0, 1)
         down.setSizes([600, 140])
         self._splitters = {"across": across, "down": down, "stage": self.stage}
-        bar = top_bar(
-            self.bench, (each.NAME for each in self.workspaces), self.record, self._staged
-        )
+        names = (each.NAME for each in self.workspaces)
+        bar = top_bar(self.bench, names, self.record, self._staged, self.characterize.live.running)
         self.setCentralWidget(framed(column(bar, down, spacing=0)))
         down.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -195,6 +194,9 @@ class Window(QMainWindow):
         follow(self._show_browser, look)
 
     def _switch_to(self, chosen: Workspace) -> None:
+        notice = self.bench.notice.get()
+        if chosen is not self.workspace and notice and notice.level == "info" and not notice.button:
+            self.bench.notice.set(None)
         self.workspace = chosen
         for workspace in self.workspaces:
             workspace.active.set(workspace is chosen)

@@ -8,7 +8,7 @@ import pytest
 from pyqtgraph import TargetItem
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QTreeWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QTreeWidget, QWidget
 
 from evstudio import Region
 from evstudio.analysis.characterization import MEASURES, Scope, Session
@@ -130,6 +130,11 @@ def test_noise_is_measured_live_while_the_threshold_changes(new_user, tmp_path):
 
     user.wait(rate)
     quiet = rate()
+    assert {"Live camera", "Simulated"} <= {
+        label.text()
+        for label in user.window.findChild(QWidget, "bar").findChildren(QLabel)
+        if label.isVisible()
+    }
     workspace.biases.threshold.setValue(12)
     user.wait(lambda: rate() > 3 * quiet)
     assert thresholds(record.session.status.get().settings.biases)[0] == pytest.approx(

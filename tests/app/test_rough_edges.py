@@ -117,3 +117,20 @@ def test_settings_that_cannot_be_drawn_show_a_warning_and_no_picture_until_mende
     user.settle()
     assert user.window.stage.flat.picture
     assert not user.notice
+
+
+def test_only_plain_news_is_left_behind_in_a_workspace(new_user):
+    user = new_user()
+    user.bench.tell("Saved.")
+    user.press("Ctrl+1")
+    assert user.notice == "Saved."
+    user.press("Ctrl+3")
+    assert not user.notice
+    for key, notice in {
+        "Ctrl+1": bench.Notice("Cut short.", "warning"),
+        "Ctrl+3": bench.Notice("Not saved.", "error"),
+        "Ctrl+5": bench.Notice("Deleted.", button=("Undo", print)),
+    }.items():
+        user.bench.notice.set(notice)
+        user.press(key)
+        assert user.notice == notice.text

@@ -27,6 +27,7 @@ class LiveMeasure(QObject):
     def __init__(self, study: Study, camera: Session, in_front: Value[bool]) -> None:
         super().__init__(study)
         self._study, self._camera, self._in_front = study, camera, in_front
+        self.running = Value(False, self)
         self._since = 0
         self._in_force: object = None
         self._measuring = Latest(self)
@@ -49,7 +50,8 @@ class LiveMeasure(QObject):
         self._measuring.cancel()
         if not self.possible:
             self._study.live.set(False)
-        if self._study.live.get() and self._in_front.get():
+        self.running.set(self._study.live.get() and self._in_front.get())
+        if self.running.get():
             self._timer.start()
         else:
             self._timer.stop()

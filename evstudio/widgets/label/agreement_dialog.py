@@ -48,7 +48,7 @@ class AgreementDialog(QDialog):
         self.table = Table([*HEADINGS, "Worst at"], rows=min(max(len(found) + 1, 3), 8))
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(2, self.table.header().ResizeMode.Stretch)
-        items = self.table.fill([*cells, duration(t - origin)] for cells, t in found)
+        items = self.table.fill([*cells, duration(max(t - origin, 0))] for cells, t in found)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         for item in (self.table.headerItem(), *items):
             for number in range(_FIRST_NUMBER, self.table.columnCount()):
