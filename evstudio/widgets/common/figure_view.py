@@ -115,6 +115,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
         ):
             yield True
             item = quiet_plot(axisItems={side: SparseAxis(side) for side in ("left", "bottom")})
+            item.setPreferredWidth(self.maximumWidth())  # The plots share the free width equally.
             plots.addItem(item, *divmod(place, figure.columns))
             lay_out(item, unrepeated(figure, place), theme)
             for series, colour in zip(plot.series, colours, strict=True):

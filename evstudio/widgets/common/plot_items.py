@@ -59,6 +59,7 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
         axis = item.getAxis(side)
         axis.setLogMode(log)
         axis.setLabel(escape(label), **{"font-size": "11px"})
+        axis.setStyle(hideOverlappingLabels=False)  # Or a number at the very end is left out.
         style_axis(axis, theme)
     if plot.categories:
         letters = max(LETTERS_ACROSS // len(plot.categories), SHORTEST_LINE)
@@ -81,7 +82,7 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
         scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
         scale.setImageItem(image, insert_in=item)
         scale.axis.setLabel(escape(plot.scale_label), **{"font-size": "11px"})
-        scale.axis.setWidth(52)
+        scale.axis.setWidth(58)
         style_axis(scale.axis, theme)
 
 
@@ -107,7 +108,7 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
     else:
         # Dots on many lines hide them, and take as long to paint as all the rest.
         dotted = series.style == "line" and (not crowded or _has_lone_point(x + y))
-        marked = dotted or series.style == "points"
+        marked, dense = dotted or series.style == "points", len(x) >= 300
         drawn = pyqtgraph.PlotDataItem(
             x,
             y,
@@ -116,16 +117,20 @@ def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb
             antialias=len(x) < 2000,
             pen=None if series.style == "points" else pen,
             symbol="o" if marked else None,
-            symbolSize=10 if series.fills or plot.image is not None else 6 if len(x) < 300 else 2,
-            symbolPen=colour if len(x) < 300 else None,
+            symbolSize=10 if series.fills or plot.image is not None else 2 if dense else 6,
+            symbolPen=None if dense else colour,
             symbolBrush=list(series.fills)
             or (None if series.dashed or plot.image is not None else colour),
         )
+        if series.style == "points" and plot.image is not None and not (dense or series.fills):
+            # A ring of one colour is lost on a map of all colours.
+            halo = pyqtgraph.mkPen("k", width=4)
+            item.vb.addItem(pyqtgraph.ScatterPlotItem(x, y, size=10, pen=halo, brush=None))
     item.vb.addItem(drawn)  # The plot's own addItem would set the data several times over.
     if series.style == "points" and plot.image is None and len(x) <= MOST_NAMED:
         for name, *place in zip(series.names, x, y, strict=False):
             if np.isfinite(place).all():
-                label = pyqtgraph.TextItem(name, colour, anchor=(0, 1))
+                label = pyqtgraph.TextItem(name, colour, anchor=(0, 0))
                 label.setPos(*place)
                 item.vb.addItem(label, ignoreBounds=True)
     if series.low is not None and series.high is not None:

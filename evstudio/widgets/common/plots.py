@@ -19,9 +19,12 @@ class SparseAxis(pyqtgraph.AxisItem):
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[object, list[float]]]:
         least, most = sorted(self.ends)
+        major, *minor = super().tickValues(low, high, size) or [(None, [])]
+        # pyqtgraph judges crowding by the whole axis, though the ticks may fill only a part.
+        room = TICK_HEIGHT_PX * abs(high - low) / max(size, 1)
         return [
             (spacing, [place for place in places if least <= place <= most])
-            for spacing, places in super().tickValues(low, high, size)
+            for spacing, places in (major, *(level for level in minor if level[0] >= room))
         ]
 
     def logTickValues(
