@@ -23,7 +23,7 @@ def summary(agreement: Agreement) -> dict[str, str]:
             else "the whole recording, since no range is complete in both"
         )
     if events and events.agreement is not None:
-        facts["Same class"] = f"{100 * events.agreement:.2f} %"
+        facts["Same class"] = f"{events.agreement:.2%}"
         undefined = "undefined, since both give all events one class"
         facts["Cohen's kappa"] = undefined if events.kappa is None else f"{events.kappa:.3f}"
     return facts
