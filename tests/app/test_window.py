@@ -1,7 +1,9 @@
 """Opening, remembering, jobs and errors."""
 
+import gc
 import threading
 import time
+import weakref
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
@@ -198,6 +200,18 @@ def test_switching_files_mid_job_shows_nothing_of_the_old_one(user, simulated):
     assert user.bench.document.labels.get().tracks == ()
     assert user.window.stage.flat.picture.image.shape[:2] == SMALL.shape
     assert evstudio.read_labels(evstudio.open(simulated)).complete
+
+
+def test_a_recording_is_let_go_without_waiting_for_a_collection(user, simulated):
+    other = saved(random_events(), simulated.with_name("small.aedat4"))
+    gc.disable()
+    try:
+        drop(user, other)
+        left = weakref.ref(user.bench.recording.get())
+        drop(user, simulated)
+        user.wait(lambda: left() is None, seconds=10)
+    finally:
+        gc.enable()
 
 
 def test_closing_while_recording_keeps_the_take(new_user, tmp_path):

@@ -98,7 +98,8 @@ class Jobs(QObject):
     def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
         self.running.remove(job)
         self.changed.emit()  # `then` may open a dialog, or start the next job.
-        # Whoever keeps the job must not keep its result too, which may be a whole recording.
+        # A job outlives its work, and must not keep a whole recording alive through these.
+        job.if_given_up = lambda: None
         outcome, job.outcome = job.outcome, Future()
         try:
             result = outcome.result()
