@@ -1,3 +1,4 @@
+import gc
 import shutil
 from pathlib import Path
 
@@ -42,12 +43,16 @@ def labelled(simulated_once, simulated):
 def new_user(qtbot):
     """Starts the window; again to start it anew."""
     users = []
+    # As in the program: another thread's collection would destroy widgets under this one's hands.
+    gc.disable()
+    gc.collect()
 
     def start():
         users.append(User(qtbot))
         return users[-1]
 
     yield start
+    gc.enable()
     for user in reversed(users):
         user.close()
         shiboken6.delete(user.window)

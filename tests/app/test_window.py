@@ -1,6 +1,5 @@
 """Opening, remembering, jobs and errors."""
 
-import gc
 import threading
 import time
 import weakref
@@ -204,14 +203,10 @@ def test_switching_files_mid_job_shows_nothing_of_the_old_one(user, simulated):
 
 def test_a_recording_is_let_go_without_waiting_for_a_collection(user, simulated):
     other = saved(random_events(), simulated.with_name("small.aedat4"))
-    gc.disable()
-    try:
-        drop(user, other)
-        left = weakref.ref(user.bench.recording.get())
-        drop(user, simulated)
-        user.wait(lambda: left() is None, seconds=10)
-    finally:
-        gc.enable()
+    drop(user, other)
+    left = weakref.ref(user.bench.recording.get())
+    drop(user, simulated)
+    user.wait(lambda: left() is None, seconds=10)
 
 
 def test_closing_while_recording_keeps_the_take(new_user, tmp_path):
