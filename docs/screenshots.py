@@ -125,7 +125,6 @@ with tempfile.TemporaryDirectory() as home:
     wait(lambda: not protocol.planning)
     do("run_protocol")
     wait(lambda: len(protocol.state.get().done) > 20)
-    do("run_protocol")
-    wait(lambda: protocol.state.get().phase == "paused", at_least=2)
+    wait(lambda: (picture := window.stage.flat.picture) and len(picture.events) > 3000, 0)
     save("protocol", settled=False)
     window.close()
