@@ -37,18 +37,15 @@ class Audit(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._fault(self.format(record))
 
-    def check_after_closing(self) -> None:
+    def check_after_closing(self, home: Path) -> None:
         self._note_labels()
         self._check_labels()
         for take in self._user.window.record.session.takes.get():
             self.checked["takes"] += 1
             if take.failed:
                 self._fault(f"A take failed: {take}")
-            elif take.path.exists():  # The dataset's table can move it.
-                with evstudio.open(take.path) as recording:
-                    count = sum(map(len, recording.chunks()))
-                    if recording.warnings or count != take.events:
-                        self._fault(f"{take} has {count} events. {recording.warnings}")
+            elif not any(_holds(path, take) for path in home.rglob("*.aedat4")):
+                self._fault(f"No file holds the whole of {take}")
 
     def _note_labels(self) -> None:
         bench = self._user.bench
@@ -65,6 +62,14 @@ class Audit(logging.Handler):
 
     def _fault(self, text: str) -> None:
         self.faults.append(f"{text}\nAfter: {', '.join(self._diary)}\n")
+
+
+def _holds(path: Path, take) -> bool:
+    """The dataset's table can move a take, and the next one then gets its name."""
+    with evstudio.open(path) as recording:
+        if recording.count != take.events:
+            return False
+        return sum(map(len, recording.chunks())) == take.events and not recording.warnings
 
 
 def start_a_take(user) -> None:
@@ -97,7 +102,7 @@ def sitting(home: Path, chance: random.Random, acts: int) -> Audit:
     take = user.window.record.session.take
     user.window.close()
     assert take.path in [each.path for each in user.window.record.session.takes.get()]
-    audit.check_after_closing()
+    audit.check_after_closing(home)
     logging.getLogger("evstudio").removeHandler(audit)
     shiboken6.delete(user.window)
     return audit

@@ -45,7 +45,6 @@ def new_user(qtbot):
     users = []
     # As in the program: another thread's collection would destroy widgets under this one's hands.
     gc.disable()
-    gc.collect()
 
     def start():
         users.append(User(qtbot))
