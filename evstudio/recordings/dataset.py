@@ -61,8 +61,10 @@ def find_recordings(folder: Path | str, progress: Progress = SILENT) -> Iterator
 
 def leads_in_a_circle(folder: Path) -> bool:
     """Whether it is a link to a folder on the way here, or to one above such a folder."""
+    if not folder.is_symlink():
+        return False
     real = folder.resolve()
-    return folder.is_symlink() and any(way.resolve().is_relative_to(real) for way in folder.parents)
+    return any(way.resolve().is_relative_to(real) for way in folder.parents)
 
 
 def may_be_recording(file: Path) -> bool:

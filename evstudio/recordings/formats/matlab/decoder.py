@@ -92,10 +92,9 @@ def _inflated_size(packed: Element) -> int:
 
 
 def _inflated(packed: Element) -> Element:
+    size = _inflated_size(packed)
     # Room for one more byte takes zlib on to the checksum.
-    data = zlib.decompressobj().decompress(
-        packed.read(packed.start, packed.size), _inflated_size(packed) + 1
-    )
-    if len(data) != _inflated_size(packed):
+    data = zlib.decompressobj().decompress(packed.read(packed.start, packed.size), size + 1)
+    if len(data) != size:
         raise Damaged
     return next(Element(memory_reader(data), packed.order, 0, len(data)).parts())
