@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTreeWidgetItem, QWidget
 
 from evstudio.devices.protocols.protocol import Stimulus
+from evstudio.simulation.pictures import SUFFIXES
 from evstudio.simulation.scenes.table import SCENES
 from evstudio.widgets.common.dialogs import ask_for_files, name_filter
 from evstudio.widgets.common.parts import Button, Table, column, row
@@ -85,7 +86,7 @@ class StimulusTable(QWidget):
         self._add(name, f"scene {name}")
 
     def _add_images(self) -> None:
-        kinds = name_filter("Pictures", (".png", ".jpg", ".jpeg"))
+        kinds = name_filter("Pictures", SUFFIXES)
         for path in ask_for_files(self, "Add images", Path.home(), kinds):
             self._add(path.stem, f"image {path}")
 
