@@ -5,11 +5,11 @@ Widgets connect to these actions by name and say when each is enabled.
 
 from dataclasses import dataclass
 
-import qtawesome
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from evstudio.widgets.common.form import finish_typing
+from evstudio.widgets.common.icons import icon
 from evstudio.widgets.common.theme import Theme
 
 
@@ -307,11 +307,11 @@ def create_menus(window: QMainWindow, actions: dict[str, QAction]) -> dict[str, 
 def colour_icons(actions: dict[str, QAction], theme: Theme) -> None:
     for action in all_actions():
         if action.icon:
-            icon = qtawesome.icon(
-                f"mdi6.{action.icon}",
-                on=f"mdi6.{action.icon_when_on or action.icon}",
+            coloured = icon(
+                action.icon,
+                action.icon_when_on,
                 color=theme.muted if action.group else theme.text,
                 color_on=theme.accent,
                 color_disabled=(theme.muted, 90),
             )
-            actions[action.name].setIcon(icon)
+            actions[action.name].setIcon(coloured)

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
-    QApplication,
     QMainWindow,
     QMessageBox,
     QSizePolicy,
@@ -84,7 +83,7 @@ class Window(QMainWindow):
         menus = actions.create_menus(self, self.commands)
         menus["&File"].insertMenu(self.commands["demo"], self.recent)
         self._lay_out()
-        follow(self._restyle, bench.theme)  # Any earlier, each nesting would restyle the children.
+        follow(lambda: apply_theme(self, bench.theme.get()), bench.theme)
         self._connect()
         self._restore_layout()
         self.setAcceptDrops(True)
@@ -224,11 +223,6 @@ class Window(QMainWindow):
     def _show_browser(self) -> None:
         self.browser.setHidden(not self.bench.look.get().browser)
         self.commands["browser"].setChecked(self.bench.look.get().browser)
-
-    def _restyle(self) -> None:
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        apply_theme(application, self.bench.theme.get())
 
     def _ask_for_recording(self) -> None:
         start, kinds = dialogs.beside_recording(self.bench), dialogs.name_filter("Events", READABLE)

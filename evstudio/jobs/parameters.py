@@ -6,6 +6,12 @@ from pydantic import BaseModel, ConfigDict
 
 ADVANCED: dict[str, Any] = {"advanced": True}
 """As a field's `json_schema_extra`, folds the field away in forms."""
+UNITS = {"us": "µs", "s": "s", "px": "px", "hz": "Hz"}
+
+
+def unit_of(name: str) -> str:
+    """The unit that a field's name ends in, if any."""
+    return UNITS.get(name.rpartition("_")[2], "")
 
 
 class Parameters(BaseModel):

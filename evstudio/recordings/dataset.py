@@ -1,5 +1,6 @@
 """A dataset is a folder of recordings, split into `train` and `test` where it has those."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -49,10 +50,10 @@ def held_out(count: int, share: float) -> int:
 def find_recordings(folder: Path | str, progress: Progress = SILENT) -> Iterator[Path]:
     """Every file below the folder with a format's extension, by name. Hidden ones are left out."""
     progress.check()
-    for entry in sorted(Path(folder).iterdir()):
+    for entry in sorted(Path(folder).iterdir(), key=os.path.normcase):
         if entry.name.startswith("."):
             continue
-        if not entry.is_dir():
+        if not entry.info.is_dir():
             if may_be_recording(entry):
                 yield entry
         elif not leads_in_a_circle(entry):

@@ -111,15 +111,17 @@ class Labels(SideFile):
             return self.model_copy(update={"proposals": replaced})
         return self.with_class(track.class_name).model_copy(update={"tracks": replaced})
 
-    def without_track(self, track_id: int) -> Self:
+    def without_tracks(self, *ids: int) -> Self:
+        """Without the tracks and proposals that have these ids."""
+        gone = set(ids)
         tracks, proposals = (
-            tuple(track for track in group if track.id != track_id)
+            tuple(track for track in group if track.id not in gone)
             for group in (self.tracks, self.proposals)
         )
         return self.model_copy(update={"tracks": tracks, "proposals": proposals})
 
-    def with_class(self, name: str) -> Self:
-        classes = tuple(dict.fromkeys((*self.classes, name)))
+    def with_class(self, *names: str) -> Self:
+        classes = tuple(dict.fromkeys((*self.classes, *names)))
         if len(classes) > MAX_CLASSES:
             raise InputError(f"Labels can have at most {MAX_CLASSES} classes.")
         return self.model_copy(update={"classes": classes})
@@ -142,10 +144,12 @@ class Labels(SideFile):
         new = tuple(track.model_copy(update={"id": number}) for number, track in numbered)
         return self.model_copy(update={"proposals": self.proposals + new})
 
-    def accepted(self, track_id: int) -> Self:
-        """With this proposal made a track."""
-        track = self.track(track_id)
-        return self.without_track(track_id).with_track(track) if track else self
+    def accepted(self, *ids: int) -> Self:
+        """With these proposals made tracks."""
+        waiting = {track.id: track for track in self.proposals}
+        new = tuple(waiting.pop(number) for number in ids if number in waiting)
+        update = {"tracks": self.tracks + new, "proposals": tuple(waiting.values())}
+        return self.with_class(*(track.class_name for track in new)).model_copy(update=update)
 
     def with_period(self, period: Period) -> Self:
         periods = sorted((*self.periods, period), key=lambda each: each.start)

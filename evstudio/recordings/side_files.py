@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -52,6 +53,14 @@ class SideFile(Record):
         if (folder_path("data") / SPARES).exists() and (spare := cls.spare(recording)).exists():
             return spare
         return cls.beside(recording)
+
+    @classmethod
+    def owners_among(cls, folder: Path, names: Collection[str]) -> set[str]:
+        """Given all the names in a folder, those of the recordings that have this side file."""
+        owners = {name.removesuffix(cls.SUFFIX) for name in names if name.endswith(cls.SUFFIX)}
+        if (folder_path("data") / SPARES).exists():
+            owners |= {name for name in names if cls.spare(folder / name).exists()}
+        return owners
 
     @classmethod
     def read(cls, path: Path | str) -> Self:

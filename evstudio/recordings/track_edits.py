@@ -91,7 +91,9 @@ def merged(labels: Labels, kept: Track, other: Track) -> Labels:
         whole += _exit(kept, after[0].t)
     if not labels.is_proposal(other.id) and labels.is_proposal(kept.id):
         labels = labels.accepted(kept.id)  # Or what `other` labels would be labelled no more.
-    return labels.without_track(other.id).with_track(kept.with_keyframes((*before, *whole, *after)))
+    return labels.without_tracks(other.id).with_track(
+        kept.with_keyframes((*before, *whole, *after))
+    )
 
 
 def _with_gaps_filled(track: Track, other: Track) -> tuple[Keyframe, ...]:

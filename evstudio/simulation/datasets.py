@@ -13,6 +13,7 @@ from pydantic import JsonValue
 
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.executor import run_batch
+from evstudio.jobs.libraries import load_ffmpeg
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.formats.aedat4.writer import Aedat4Writer
 from evstudio.recordings.label_file import LabelFile
@@ -127,6 +128,7 @@ def sensor_for(first: PlannedTake, plan: Simulation) -> Sensor:
         return plan.sensor(VIRTUAL_DAVIS346.width, VIRTUAL_DAVIS346.height, usually_colour=True)
     path = Path(first.source)
     if first.kind == "video":
+        load_ffmpeg()
         from evstudio.simulation.video import video_size  # FFmpeg is slow to load.
 
         return plan.sensor(*video_size(path))

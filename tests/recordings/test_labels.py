@@ -153,7 +153,7 @@ def test_labels_that_cannot_lie_beside_the_recording_are_kept_elsewhere(recordin
     file.path.rmdir()
     again = LabelFile(recording)
     assert again.read().tracks == LABELS.tracks
-    again.save(LABELS.without_track(1))
+    again.save(LABELS.without_tracks(1))
     assert Labels.read(file.path).tracks == evstudio.read_labels(recording).tracks == ()
 
 

@@ -4,13 +4,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from evstudio.jobs.parameters import ADVANCED, Parameters
+from evstudio.jobs.parameters import ADVANCED, Parameters, unit_of
 
 Task = Literal["event", "recording"]
 """What gets a class."""
 
 MIN_TAU_US, MAX_TAU_US = 100, 100_000_000
-_UNITS = {"us": "µs", "s": "s", "px": "px", "hz": "Hz"}
 
 GatePixels = Annotated[
     int,
@@ -53,7 +52,7 @@ class Recipe(Parameters):
     @classmethod
     def heading(cls, name: str) -> str:
         """A field's title and unit, for a column or an axis."""
-        field, unit = cls.model_fields.get(name), _UNITS.get(name.rpartition("_")[2])
+        field, unit = cls.model_fields.get(name), unit_of(name)
         title = (field and field.title) or name
         return f"{title} ({unit})" if unit else title
 

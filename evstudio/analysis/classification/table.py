@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evstudio.analysis.classification.recipe import Recipe, Task
-from evstudio.analysis.networks.libraries import load_torch_libraries
 from evstudio.jobs.errors import InputError
 from evstudio.jobs.installation import missing_extra
+from evstudio.jobs.libraries import load_torch
 
 if TYPE_CHECKING:
     from evstudio.analysis.classification.model import Model
@@ -41,7 +41,7 @@ def imported(name: str) -> Any:
     """`module:name` below `evstudio.analysis`. It says what to install if that needs torch."""
     try:
         if name.startswith("networks."):
-            load_torch_libraries()
+            load_torch()
         return pkgutil.resolve_name(f"evstudio.analysis.{name}")
     except ModuleNotFoundError as error:
         if error.name not in _DEEP:

@@ -20,6 +20,8 @@ from evstudio.recordings.tracks import Track
 STEP_PX = 8
 MIN_STEP_US, MAX_STEP_US = 16_000, 250_000
 MIN_STEPS = 6
+WINDOW_US = 100_000
+"""A detector gets so much at a time, so that a cancel is soon noticed."""
 MIN_EVIDENCE, MIN_MEAN_EVIDENCE = -1.0, 1.4
 SAMPLES = 32
 """The moments at which a track is compared with others."""
@@ -111,9 +113,11 @@ def _windows(recording: Recording, start: int, stop: int) -> Iterator[Events]:
     held = Events.empty(recording.sensor)
     for chunk in recording.chunks(start, stop):
         events, last = Events.join([held, chunk], recording.sensor), int(chunk.t[-1])
-        if whole := events.between(None, last):
-            yield whole
-        held = events.between(last)
+        while events.t[0] < last:
+            cut = min(int(events.t[0]) + WINDOW_US, last)
+            yield events.between(None, cut)
+            events = events.between(cut)
+        held = events
     if held:
         yield held
 

@@ -11,6 +11,7 @@ from evstudio.analysis.video.lettering import Lettering
 from evstudio.analysis.video.settings import Video, check_size
 from evstudio.analysis.video.view import Painter, View
 from evstudio.jobs.errors import InputError
+from evstudio.jobs.libraries import load_ffmpeg
 from evstudio.jobs.progress import SILENT, Progress
 from evstudio.recordings.safe_files import check_output, whole_file
 from evstudio.recordings.streams import EventSource
@@ -32,6 +33,7 @@ def export_video(
 
     Any thread may call this. If it fails or is cancelled, nothing is left and nothing is replaced.
     """
+    load_ffmpeg()
     from evstudio.analysis.video.encoding import encode
 
     out = Path(out)

@@ -1,7 +1,6 @@
 """`evstudio labels accept`."""
 
 from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +23,7 @@ def settle(
     path: Path,
     ids: list[int] | None,
     every: bool,
-    verdict: Callable[[Labels, int], Labels],
+    verdict: Callable[[Labels, *tuple[int, ...]], Labels],
     done: str,
 ) -> None:
     """Apply the verdict to the chosen proposals, or to none if one of them does not exist."""
@@ -35,5 +34,5 @@ def settle(
     waiting = labels.proposals
     chosen = numbered(file, waiting, ids, "proposal") if ids else waiting
     if chosen:
-        save(file, reduce(verdict, (track.id for track in chosen), labels))
+        save(file, verdict(labels, *(track.id for track in chosen)))
     print(f"{done} {len(chosen):,} of {len(waiting):,} proposals in {file.path}")

@@ -8,8 +8,6 @@ def command(path: File, ids: TrackIds) -> None:
     file = label_file(path)
     labels = file.read()
     chosen = numbered(file, labels.drawn, ids, "track")
-    for track in chosen:
-        labels = labels.without_track(track.id)
-    save(file, labels)
+    save(file, labels.without_tracks(*ids))
     for track in chosen:
         print(f"Deleted track {track.id}: {track_in_words(track)}")

@@ -7,4 +7,4 @@ from evstudio.recordings.labels import Labels
 
 def command(path: File, ids: Ids = None, every: Every = False) -> None:
     """Remove proposals. Tracks stay."""
-    settle(path, ids, every, Labels.without_track, "Rejected")
+    settle(path, ids, every, Labels.without_tracks, "Rejected")

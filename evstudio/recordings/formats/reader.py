@@ -27,6 +27,8 @@ PREVIEW_BYTES = 64 * 2**20
 """A preview ends once it holds so many events, or some events and so much of the file."""
 
 MAX_TIME_US = 2**62
+MAX_EXACT_US = 2**53
+"""Up to here, a double holds every microsecond."""
 MAX_STEP_BACK_US = 10_000
 """Time that steps back by up to this much is a camera's jitter. More is damage, or a reset."""
 

@@ -30,7 +30,7 @@ from evstudio.recordings.streams import EventSource
 from evstudio.widgets.common import theme
 from evstudio.widgets.common.jobs import Job, Jobs
 from evstudio.widgets.common.label_document import LabelDocument
-from evstudio.widgets.common.opener import Opener
+from evstudio.widgets.common.opener import Opened, Opener
 from evstudio.widgets.common.playhead import Playhead
 from evstudio.widgets.common.preferences import Look, Pace, Preferences
 from evstudio.widgets.common.spacetime.settings import SpaceTimeSettings
@@ -174,7 +174,8 @@ class Bench(QObject):
         self.document.shutdown()
         self.preferences.sync()
 
-    def _adopt(self, recording: Recording, first_look: int) -> None:
+    def _adopt(self, opened: Opened) -> None:
+        recording = opened.recording
         self.document.save()
         self.jobs.cancel_for_recording()
         self.notice.set(None)
@@ -188,13 +189,13 @@ class Bench(QObject):
             self.playhead.bounds = bounds
             self.playhead.seek(self.playhead.time.get())
         else:
-            self.playhead.reset(bounds, first_look)
+            self.playhead.reset(bounds, opened.first_look)
         self._warn_about(recording)
         if not same_pixels:
             self.region.set(None)
         if not same_pixels or self.document.problem.get():
             self._earlier_classes.set(self.class_order.get())
-            self._load_labels(LabelFile(recording))
+            self._load_labels(opened.file, opened.labels)
         self.recording.set(recording)
         self.whole.set(None if recording.partial else recording)
         self._count(recording)
@@ -234,9 +235,12 @@ class Bench(QObject):
         if self._warned:
             self.warn(" ".join(self._warned))
 
-    def _load_labels(self, file: LabelFile, accept_other: bool = False) -> None:
+    def _load_labels(
+        self, file: LabelFile, read: Labels | None = None, accept_other: bool = False
+    ) -> None:
+        """What was `read` ahead may lack the edits that have been saved since."""
         try:
-            self.document.load(file, file.read(accept_other))
+            self.document.load(file, file.refreshed(read) if read else file.read(accept_other))
         except OtherRecording:
             problem = f"{file.path.name} was drawn on another recording."
             self.document.load(None, Labels(), problem)

@@ -33,7 +33,7 @@ class Browser(QFrame):
         heading = row(self._name, tool(bench.actions["open_folder"]))
         self.setLayout(column(framed(heading, margins=(12, 6)), self._empty, self.tree, spacing=0))
         bench.opened.connect(self._reveal)
-        bench.document.saved.connect(self.tree.viewport().update)
+        bench.document.saved.connect(self._tag)
         bench.on_each({name: partial(self._step, step) for name, step in STEPS.items()})
         follow(lambda: bench.enable(bench.recording.get(), *STEPS), bench.recording)
 
@@ -53,6 +53,11 @@ class Browser(QFrame):
             if not (self.folder and recording.path.is_relative_to(self.folder)):
                 self.show_folder(recording.path.parent)
             self.tree.reveal(recording.path)
+
+    def _tag(self) -> None:
+        """Labels that are kept elsewhere, or on a network share, send no word of a change."""
+        if recording := self._bench.recording.get():
+            self.tree.relist(recording.path.parent)
 
     def _step(self, step: int) -> None:
         bench, folder, recording = self._bench, self.folder, self._bench.recording.get()

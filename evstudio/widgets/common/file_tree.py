@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
-import qtawesome
 from PySide6.QtCore import QFileSystemWatcher, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import (
     QStyledItemDelegate,
@@ -21,13 +21,14 @@ from PySide6.QtWidgets import (
 from evstudio.recordings.dataset import leads_in_a_circle, may_be_recording
 from evstudio.recordings.labels import Labels
 from evstudio.recordings.names import in_natural_order
+from evstudio.widgets.common.icons import icon
 from evstudio.widgets.common.latest import Latest
 from evstudio.widgets.common.theme import Theme
 from evstudio.widgets.common.value import Value, follow
 
-_PATH = Qt.ItemDataRole.UserRole
-Listing = dict[str, bool]
-"""Each name in order, and whether it is a folder."""
+_KIND = Qt.ItemDataRole.UserRole
+Listing = dict[str, Literal["folder", "labelled"] | None]
+"""Each name in order, and its kind."""
 
 
 class FileTree(QTreeWidget):
@@ -48,11 +49,11 @@ class FileTree(QTreeWidget):
         self._lister = Latest(self)
         self._lister.done.connect(self._fill)
         self._watcher = QFileSystemWatcher(self)
-        self._watcher.directoryChanged.connect(lambda name: self._list(Path(name)))
+        self._watcher.directoryChanged.connect(lambda name: self.relist(Path(name)))
         self.setItemDelegate(_Icons(theme, self))
-        self.itemExpanded.connect(lambda item: self._list(Path(item.data(0, _PATH))))
+        self.itemExpanded.connect(lambda item: self.relist(self._path_of(item)))
         for signal in (self.itemClicked, self.itemActivated):
-            signal.connect(lambda item: self.chosen.emit(Path(item.data(0, _PATH))))
+            signal.connect(lambda item: self.chosen.emit(self._path_of(item)))
 
     @property
     def busy(self) -> bool:
@@ -63,7 +64,7 @@ class FileTree(QTreeWidget):
         self.clear()
         if watched := self._watcher.directories():
             self._watcher.removePaths(watched)
-        self._list(folder)
+        self.relist(folder)
 
     def item_of(self, path: Path) -> QTreeWidgetItem | None:
         if path == self._root:
@@ -80,9 +81,13 @@ class FileTree(QTreeWidget):
             self._wanted = None
             self.setCurrentItem(item)
 
-    def _list(self, folder: Path) -> None:
+    def relist(self, folder: Path) -> None:
         self._stale.add(folder)
         self._lister.request(partial(_listings, sorted(self._stale)))
+
+    def _path_of(self, item: QTreeWidgetItem) -> Path:
+        above = item.parent()
+        return (self._path_of(above) if above else self._root) / item.text(0)
 
     def _fill(self, listings: dict[Path, Listing]) -> None:
         self._stale -= listings.keys()
@@ -103,21 +108,22 @@ class FileTree(QTreeWidget):
             }
             parent.removeChild(items.pop(name))
         new: list[QTreeWidgetItem] = []
-        for row, (name, is_folder) in enumerate(listing.items()):
+        for row, (name, kind) in enumerate(listing.items()):
             if name not in items:
-                new.append(item := QTreeWidgetItem([name]))
-                item.setData(0, _PATH, f"{folder}{os.sep}{name}")
-                if is_folder:
-                    item.setChildIndicatorPolicy(item.ChildIndicatorPolicy.ShowIndicator)
-                items[name] = item
+                items[name] = QTreeWidgetItem([name])
+                new.append(items[name])
             elif new:
                 parent.insertChildren(row - len(new), new)
                 new = []
+            if kind != items[name].data(0, _KIND):
+                items[name].setData(0, _KIND, kind)
+                if kind == "folder":
+                    items[name].setChildIndicatorPolicy(parent.ChildIndicatorPolicy.ShowIndicator)
         parent.addChildren(new)
 
 
 class _Icons(QStyledItemDelegate):
-    """A tag marks the recordings that have labels. Only the rows in sight are looked up."""
+    """A tag marks the recordings that have labels."""
 
     def __init__(self, theme: Value[Theme], parent: FileTree) -> None:
         super().__init__(parent)
@@ -126,20 +132,18 @@ class _Icons(QStyledItemDelegate):
 
     def _make_icons(self) -> None:
         theme = self._theme.get()
-        self._folder = qtawesome.icon("mdi6.folder-outline", color=theme.muted)
-        self._plain = qtawesome.icon("mdi6.scatter-plot-outline", color=theme.muted)
-        self._labelled = qtawesome.icon("mdi6.tag-outline", color=theme.accent)
+        self._icons = {
+            "folder": icon("folder-outline", color=theme.muted),
+            "labelled": icon("tag-outline", color=theme.accent),
+            None: icon("scatter-plot-outline", color=theme.muted),
+        }
 
     def initStyleOption(
         self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
         super().initStyleOption(option, index)
-        path = Path(index.data(_PATH))
         option.features |= option.ViewItemFeature.HasDecoration
-        if path.is_dir():
-            option.icon = self._folder
-        else:
-            option.icon = self._labelled if Labels.find(path).exists() else self._plain
+        option.icon = self._icons[index.data(_KIND)]
 
 
 def files_after(path: Path, root: Path, step: int) -> Iterator[Path]:
@@ -165,12 +169,12 @@ def _listings(folders: list[Path]) -> dict[Path, Listing]:
 
 def _listing(folder: Path) -> Listing:
     """Folders come first. One that is gone, or cannot be read, is empty."""
-    folders, files = [], []
+    folders: list[str] = []
+    files: list[str] = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in (entry for entry in entries if not entry.name.startswith(".")):
-            if entry.is_dir():
-                folders.append(entry.name)
-            elif may_be_recording(Path(entry)):
-                files.append(entry.name)
-    below = dict.fromkeys(in_natural_order(folders), True)
-    return below | dict.fromkeys(in_natural_order(files), False)
+            (folders if entry.is_dir() else files).append(entry.name)
+    recordings = in_natural_order(name for name in files if may_be_recording(folder / name))
+    labelled = Labels.owners_among(folder, files)
+    below: Listing = dict.fromkeys(in_natural_order(folders), "folder")
+    return below | {name: "labelled" if name in labelled else None for name in recordings}

@@ -19,17 +19,14 @@ from PySide6.QtWidgets import (
 )
 
 from evstudio.jobs.errors import InputError, explain
-from evstudio.jobs.parameters import ADVANCED
+from evstudio.jobs.parameters import ADVANCED, UNITS
 from evstudio.widgets.common.notation import Notation
 from evstudio.widgets.common.parts import column, form_label, form_layout, framed
 from evstudio.widgets.common.value import Value, follow
 
 _REFUSAL = "refusal"
-_UNITS = {
+_UNITS = {ending: (f" {unit}", 1) for ending, unit in UNITS.items()} | {
     "us": (" ms", 1000),
-    "s": (" s", 1),
-    "px": (" px", 1),
-    "hz": (" Hz", 1),
     "width": (" px", 1),
     "height": (" px", 1),
     "speed": ("×", 1),
@@ -88,7 +85,7 @@ class Form(QWidget):
     def show_only(self, names: Collection[str]) -> None:
         for layout in self._layouts:
             for name, widget in self.editors.items():
-                if layout.indexOf(widget) >= 0:
+                if layout.indexOf(widget) >= 0 and layout.isRowVisible(widget) != (name in names):
                     layout.setRowVisible(widget, name in names)
         folded = (self._layouts[1].indexOf(self.editors[name]) >= 0 for name in names)
         self._advanced.setHidden(not any(folded))

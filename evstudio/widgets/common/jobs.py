@@ -69,6 +69,9 @@ class Jobs(QObject):
                 if not urgent:
                     give_way()
                 result = work(job.progress)
+            except Cancelled:  # Its traceback would hold all that the work had read.
+                job.cancel()
+                job.outcome.set_result(None)
             except BaseException as error:
                 job.outcome.set_exception(error)
             else:
@@ -103,9 +106,7 @@ class Jobs(QObject):
         outcome, job.outcome = job.outcome, Future()
         try:
             result = outcome.result()
-            job.progress.check()
-            then(result)
-        except Cancelled:
-            pass
+            if not job.progress.cancelled:
+                then(result)
         finally:
             self.changed.emit()

@@ -99,8 +99,8 @@ class LabelDocument(QObject):
         self.rewound.emit()
         before = self.labels.get()
         self.history.setIndex(self.history.index() + steps)
-        after = self.labels.get()
-        self.tracks_rewound.emit({old.id for old in before.drawn if after.track(old.id) != old})
+        after = {track.id: track for track in self.labels.get().drawn}
+        self.tracks_rewound.emit({old.id for old in before.drawn if after.get(old.id) != old})
 
     def save(self) -> None:
         self._timer.stop()

@@ -1,18 +1,38 @@
 """Opening a recording in the background: its beginning at once, and all of it once indexed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from evstudio.analysis.rates import first_look
+from evstudio.jobs.errors import EXPECTED
 from evstudio.jobs.progress import Progress
+from evstudio.recordings.label_file import LabelFile
+from evstudio.recordings.labels import Labels
 from evstudio.recordings.opening import open_recording, remember
 from evstudio.recordings.reading import Ambiguous
 from evstudio.recordings.recording import Recording
 from evstudio.widgets.common.jobs import Job, Jobs
+
+
+class Opened(NamedTuple):
+    """With what would hold the interface up. `labels` are None if their file is at fault."""
+
+    recording: Recording
+    first_look: int
+    file: LabelFile
+    labels: Labels | None
+
+    @classmethod
+    def of(cls, recording: Recording) -> Opened:
+        file, labels = LabelFile(recording), None
+        with suppress(*EXPECTED):
+            labels = file.read()
+        return cls(recording, first_look(recording), file, labels)
 
 
 class Opener(QObject):
@@ -23,9 +43,7 @@ class Opener(QObject):
     unfinished = Signal(object)
     """The path of a recording whose indexing the user cancelled."""
 
-    def __init__(
-        self, jobs: Jobs, adopt: Callable[[Recording, int], None], parent: QObject
-    ) -> None:
+    def __init__(self, jobs: Jobs, adopt: Callable[[Opened], None], parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
         self._adopt = adopt
@@ -40,19 +58,19 @@ class Opener(QObject):
         self._jobs.start(f"Checking {path.name}", work, lambda _: self.open(path))
 
     def _start(self, path: Path, preview: bool, then: Callable[[], object]) -> None:
-        def read(progress: Progress) -> tuple[Recording, int] | Ambiguous:
+        def read(progress: Progress) -> Opened | Ambiguous:
             try:
                 recording = open_recording(path, progress=progress, preview=preview)
             except Ambiguous as question:
                 return question
-            return recording, first_look(recording)  # It decodes events, which must happen here.
+            return Opened.of(recording)
 
-        def arrive(result: tuple[Recording, int] | Ambiguous) -> None:
+        def arrive(result: Opened | Ambiguous) -> None:
             if isinstance(result, Ambiguous):
                 self.asked.emit(path, result)
                 return
-            self._adopt(*result)
-            if result[0].partial:
+            self._adopt(result)
+            if result.recording.partial:
                 self._start(path, False, lambda: None)
             then()
 

@@ -1,4 +1,4 @@
-"""Applying a theme to the whole application.
+"""Applying a theme to a window and its dialogs.
 
 The style sheet takes its colours from the palette, and so is the same for every theme.
 Replacing it would hold the window up for half a second.
@@ -45,11 +45,13 @@ def translucent(colour: str | tuple[int, int, int], opacity: float) -> QColor:
     return result
 
 
-def apply_theme(application: QApplication, theme: Theme) -> None:
-    application.setPalette(_palette(theme))
-    if not application.styleSheet():
-        application.setStyleSheet(_style_sheet())
-    widgets = list(filter(isValid, application.allWidgets()))
+def apply_theme(window: QWidget, theme: Theme) -> None:
+    """With the sheet on the application, nesting a new widget would restyle all that it holds."""
+    QApplication.setPalette(_palette(theme))
+    if not window.styleSheet():
+        window.setStyleSheet(_style_sheet())
+        return
+    widgets = [window, *window.findChildren(QWidget)]
     _polish(
         [
             [widget for widget in widgets if widget.isVisible()],

@@ -216,9 +216,9 @@ class Assistant:
 
     def _settle_all(self, accept: bool) -> None:
         labels = self._document.labels.get()
-        for track in labels.proposals:
-            labels = labels.accepted(track.id) if accept else labels.without_track(track.id)
-        self._document.edit("Accept proposals" if accept else "Reject proposals", labels)
+        verdict = labels.accepted if accept else labels.without_tracks
+        settled = verdict(*(track.id for track in labels.proposals))
+        self._document.edit("Accept proposals" if accept else "Reject proposals", settled)
 
     def _enable(self) -> None:
         bench, labels = self._bench, self._document.labels.get()

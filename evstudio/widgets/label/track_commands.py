@@ -131,7 +131,7 @@ class TrackCommands:
             self._delete(track, t)
 
     def _delete(self, track: Track, _: int) -> None:
-        self._document.edit("Delete track", self._document.labels.get().without_track(track.id))
+        self._document.edit("Delete track", self._document.labels.get().without_tracks(track.id))
 
     def _next_class(self, track: Track, _: int) -> None:
         labels = self._document.labels.get().with_class(track.class_name)

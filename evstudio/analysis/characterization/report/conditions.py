@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from evstudio.analysis.characterization.figures import Result, worded
 from evstudio.analysis.characterization.tallies import spoken
 from evstudio.analysis.characterization.trials import Condition, Trial, settings_of
-from evstudio.jobs.parameters import Parameters
+from evstudio.jobs.parameters import Parameters, unit_of
 from evstudio.recordings.biases import Levels
 from evstudio.recordings.meta import read_meta
 from evstudio.recordings.sensor import Sensor
 
 MAX_LISTED = 12
 _OWN_LINES = ("Camera", "Takes", "Biases", "Region", "Time range", "Protocol", "Rig", "Settings")
-_UNITS = {"us": " µs", "s": " s", "px": " px", "hz": " Hz", "budget_hz": " events/s"}
+_OWN_UNITS = {"budget_hz": "events/s"}
 
 
 def summary(result: Result) -> dict[str, str]:
@@ -66,8 +66,7 @@ def _settings(settings: Parameters) -> str:
     """By the titles that the form gives them. A name's ending is its unit."""
     fields = type(settings).model_fields
     return "; ".join(
-        f"{fields[name].title}: {_written(value)}"
-        + _UNITS.get(name, _UNITS.get(name.rpartition("_")[2], ""))
+        f"{fields[name].title}: {_written(value)} {_OWN_UNITS.get(name, unit_of(name))}".rstrip()
         for name, value in settings.model_dump(mode="json", exclude_none=True).items()
     )
 

@@ -8,21 +8,19 @@ from numpy.typing import NDArray
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.events import Events
 from evstudio.recordings.formats.matlab.decoder import USER_BLOCK_BYTES
-from evstudio.recordings.formats.reader import BLOCK_EVENTS
+from evstudio.recordings.formats.reader import BLOCK_EVENTS, MAX_EXACT_US
 from evstudio.recordings.formats.tabular.spool import SpoolingWriter
 
 MAX_VERSION_5_EVENTS = 50_000_000
 """A variable must stay under 2 GiB. More events go in version 7.3, which scipy does not load."""
-
-_MAX_EXACT = 2**53
 
 
 class MatWriter(SpoolingWriter):
     """Doubles, as MATLAB's arithmetic on integers rounds and saturates without a word."""
 
     def columns(self, events: Events) -> dict[str, NDArray[Any]]:
-        if len(events) and max(-events.t[0], events.t[-1]) > _MAX_EXACT:
-            raise InputError(f"A .mat file cannot hold times beyond ±{_MAX_EXACT:,} µs exactly.")
+        if len(events) and max(-events.t[0], events.t[-1]) > MAX_EXACT_US:
+            raise InputError(f"A .mat file cannot hold times beyond ±{MAX_EXACT_US:,} µs exactly.")
         return {
             "x": events.x + 1.0,
             "y": events.y + 1.0,

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evstudio.jobs.kernels import kernel
-from evstudio.recordings.formats.reader import BLOCK_EVENTS, MAX_TIME_US, Columns, OpenFile
+from evstudio.recordings.formats.reader import (
+    BLOCK_EVENTS,
+    MAX_EXACT_US,
+    MAX_TIME_US,
+    Columns,
+    OpenFile,
+)
 from evstudio.recordings.formats.tabular.columns import Column, find_columns
 from evstudio.recordings.formats.tabular.names import unit_of
 from evstudio.recordings.formats.tabular.times import (
@@ -22,8 +28,6 @@ from evstudio.recordings.sensor import MAX_SIDE_PX
 
 GLANCE_ROWS = 1024
 """So many rows settle most tables. A block of them is looked at before the user is asked."""
-
-_MAX_EXACT = 2**53
 
 Sample = Callable[[int, int], Column | None]
 """Given a number of rows and a column, its first values; None if they are not numbers."""
@@ -86,7 +90,7 @@ class Layout:
         # Checks are quick only on contiguous values, so those that fit go to their place first.
         rooms: list[Column] = [into.t, into.x, into.y, into.p]
         t, x, y, p = map(_contiguous, columns, rooms, strict=True)
-        if not (self.unit == "us" and _copied(t, -_MAX_EXACT, _MAX_EXACT, 0, into.t)):
+        if not (self.unit == "us" and _copied(t, -MAX_EXACT_US, MAX_EXACT_US, 0, into.t)):
             limit = (MAX_TIME_US - 1) // 10 ** max(DECIMALS[self.unit], 0)
             self._check("t", t, -limit, limit, where, whole=False)
             if self._expects_whole and not on_grid(t, 1):

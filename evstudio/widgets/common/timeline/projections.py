@@ -1,19 +1,19 @@
 """The x–t and y–t projections of the events, with the tracks as curves that can be dragged."""
 
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPainter, QPen, QResizeEvent, QShowEvent
+from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 
 from evstudio.analysis.projections import Course, projection, sample_between
 from evstudio.recordings.recording import Recording
 from evstudio.recordings.tracks import Keyframe, Span, Track
 from evstudio.widgets.common.bench import Bench
 from evstudio.widgets.common.latest import Latest
-from evstudio.widgets.common.style import translucent
+from evstudio.widgets.common.timeline.other_curves import Other, OtherCurves
 from evstudio.widgets.common.timeline.rate_plot import RatePlot
-from evstudio.widgets.common.timeline.side_view import Curve, EventImage, SideView
+from evstudio.widgets.common.timeline.side_view import Curve, EventImage, Look, SideView
 from evstudio.widgets.common.timeline.strip import Commit, Drag, Layer, Strip
 from evstudio.widgets.common.timeline.time_axis import REACH_PX, TimeAxis
 from evstudio.widgets.common.timeline.track_marks import TrackMarks, describe
@@ -21,8 +21,6 @@ from evstudio.widgets.common.timeline.track_marks import TrackMarks, describe
 LEAST_VIEW_PX = 48
 BETWEEN_PX = 4
 COLUMN_PX = 2
-MOST_BANDS = 8
-"""With more tracks than this in view, their bands would hide the events."""
 
 
 class Projections(Strip):
@@ -34,8 +32,8 @@ class Projections(Strip):
         self._pixels = [range(1), range(1)]
         self._framed: object = None
         self._asked: object = None
-        self._curves: dict[int, Curve] = {}
-        self._ground, self._others, self._chosen = Layer(self), Layer(self), Layer(self)
+        self._curve: Curve | None = None
+        self._ground, self._others, self._chosen = Layer(self), OtherCurves(self), Layer(self)
         self._sample = lru_cache(maxsize=1)(sample_between)
         self._projecting = Latest(self)
         self._projecting.done.connect(self._show)
@@ -50,10 +48,11 @@ class Projections(Strip):
 
     @property
     def busy(self) -> bool:
-        return self._projecting.busy
+        return self._projecting.busy or self._others.painting.busy
 
     def shutdown(self) -> None:
         self._projecting.close()
+        self._others.painting.close()
 
     def views(self) -> list[SideView]:
         axis, pitch = self._plot.time_axis(), self.height() // 2
@@ -65,7 +64,7 @@ class Projections(Strip):
     def _forget(self) -> None:
         self._projecting.cancel()
         self._sample.cache_clear()
-        self._curves.clear()
+        self._others.forget()
         self._asked = None
         self._show(())
 
@@ -74,7 +73,7 @@ class Projections(Strip):
         if recording is None or not self.isVisible():
             return
         track = self._document.labels.get().track(self._document.selected.get())
-        course = self._curve(track).course if track and not track.hidden else None
+        course = self._curve_of(track).course if track and not track.hidden else None
         window = self._plot.window_us()
         self._frame(recording, course, window)
         size = max(int(self._plot.box.width()) // COLUMN_PX, 1), max(self.height() // 2, 1)
@@ -119,69 +118,41 @@ class Projections(Strip):
         self.images = images
         self.update()
 
-    def _curve(self, track: Track) -> Curve:
-        curve = self._curves.get(track.id)
-        if curve is None or curve.track is not track:
-            self._curves[track.id] = curve = Curve(track)
-        return curve
+    def _curve_of(self, track: Track) -> Curve:
+        self._curve = Curve.of(track, self._curve)
+        return self._curve
 
     def _paint(self, painter: QPainter, axis: TimeAxis) -> None:
         labels, theme = self._document.shown.get(), self._bench.theme.get()
-        views, selected = self.views(), self._document.selected.get()
-        others = [track for track in labels.drawn if track.id != selected]
-        chosen = labels.track(selected)
-        look = views, theme, self._bench.class_order.get(), len(labels.proposals)
-        for layer, shows, paint in (
-            (self._ground, self.images, self._paint_events),
-            (self._others, others, partial(self._paint_others, others)),
-            (self._chosen, chosen, partial(self._paint_chosen, chosen)),
-        ):
-            painter.drawPixmap(0, 0, layer.of((look, shows), self.size(), paint))
+        views, chosen = self.views(), self._document.selected_track()
+        colours = cache(self._bench.class_colour)
+        others = [
+            Other(track, colours(track.class_name), place >= len(labels.tracks))
+            for place, track in enumerate(labels.drawn)
+            if track is not chosen and not track.hidden
+        ]
+        ground = self._ground.of((views, theme, self.images), self.size(), self._paint_events)
+        painter.drawPixmap(0, 0, ground)
+        self._others.paint(painter, views, others)
+        if chosen and not chosen.hidden:
+            width, proposed = 1.5 * self.devicePixelRatioF(), labels.is_proposal(chosen.id)
+            look = Look(colours(chosen.class_name), proposed, width, 1, 0.14)
+            paint = partial(self._paint_chosen, chosen, look)
+            painter.drawPixmap(
+                0, 0, self._chosen.of((views, theme, chosen, look), self.size(), paint)
+            )
 
     def _paint_events(self, painter: QPainter) -> None:
         for view, image in zip(self.views(), self.images or (None, None), strict=True):
             view.paint_ground(painter, image, self._bench.theme.get())
 
-    def _paint_others(self, tracks: list[Track], painter: QPainter) -> None:
-        views, (start, stop) = self.views(), self._plot.window_us()
-        seen = [
-            track
-            for track in tracks
-            if not track.hidden and track.span[0] <= stop and track.span[1] >= start
-        ]
-        opacity, band = (0.6, 0.05) if len(seen) <= MOST_BANDS else (0.35, 0)
-        for track in seen:
-            self._paint_curves(painter, views, track, 1, opacity, band)
-
-    def _paint_chosen(self, track: Track | None, painter: QPainter) -> None:
-        if track is None or track.hidden:
-            return
-        views, theme = self.views(), self._bench.theme.get()
-        self._paint_curves(painter, views, track, 1.5 * self.devicePixelRatioF(), 1, 0.14)
-        colour = self._bench.class_colour(track.class_name)
-        for view in views:
+    def _paint_chosen(self, track: Track, look: Look, painter: QPainter) -> None:
+        for view in self.views():
+            view.paint_curve(painter, self._curve_of(track), look)
             painter.setClipRect(view.area.adjusted(-REACH_PX, 0, REACH_PX, 0))
             keyframes = track.around(view.axis.start, view.axis.stop)
-            marks = TrackMarks(painter, view.axis, colour, theme)
+            marks = TrackMarks(painter, view.axis, look.colour, self._bench.theme.get())
             marks.keyframes(((each, view.height_of(each)) for each in keyframes), tick_px=4)
-
-    def _paint_curves(
-        self,
-        painter: QPainter,
-        views: list[SideView],
-        track: Track,
-        width: float,
-        opacity: float,
-        band_opacity: float,
-    ) -> None:
-        labels = self._document.shown.get()
-        colour = self._bench.class_colour(track.class_name)
-        style = Qt.PenStyle.DashLine if labels.is_proposal(track.id) else Qt.PenStyle.SolidLine
-        pen = QPen(translucent(colour, opacity), width, style)
-        pen.setCosmetic(True)
-        band = translucent(colour, band_opacity) if band_opacity else None
-        for view in views:
-            view.paint_curve(painter, self._curve(track), pen, band)
 
     def _view_at(self, at: QPointF) -> SideView:
         return self.views()[at.y() >= self.height() // 2]

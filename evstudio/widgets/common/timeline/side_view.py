@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
+from evstudio.analysis.palette import Rgb
 from evstudio.analysis.projections import Course
 from evstudio.recordings.tracks import Keyframe, Span, Track
 from evstudio.widgets.common.style import translucent
@@ -28,12 +30,27 @@ class EventImage:
     pixels: range
 
 
+class Look(NamedTuple):
+    """A curve's style. Its `width` is in the screen's own pixels."""
+
+    colour: Rgb
+    proposed: bool
+    width: float
+    opacity: float
+    band_opacity: float
+
+
 class Curve:
     """A track's paths for x and for y, in µs since its start and pixels. They serve every zoom."""
 
     def __init__(self, track: Track) -> None:
         self.track = track
         self.course = Course.of(track)
+
+    @classmethod
+    def of(cls, track: Track, known: Curve | None) -> Curve:
+        """The known one, if it is still this track's."""
+        return known if known and known.track is track else cls(track)
 
     @cached_property
     def lines(self) -> list[QPainterPath]:
@@ -86,7 +103,7 @@ class SideView:
         return (y - self.top) / self.zoom + self.pixels.start - 0.5
 
     def paint_ground(self, painter: QPainter, image: EventImage | None, theme: Theme) -> None:
-        """The axis and the events. An image for another zoom is stretched until the next comes."""
+        """The axis and the events."""
         area, axis = self.area, self.axis
         beside = QRectF(10, self.top, axis.left - 18, self.height)
         painter.setClipping(False)
@@ -100,25 +117,36 @@ class SideView:
             painter.drawText(beside, Qt.AlignmentFlag.AlignRight | side, f"{value} px")
         painter.fillRect(area.adjusted(-1, -1, 1, 1), QColor(theme.border))
         painter.fillRect(area, QColor(*theme.data.ground))
-        painter.setClipRect(area)
-        if image is None or (image.span[1] - image.span[0]) * axis.px_per_us > WIDEST_IMAGE_PX:
+        if image is None:
             return
         rows, columns = image.shades.shape
         picture = QImage(image.shades.data, columns, rows, columns, QImage.Format.Format_Indexed8)
         strengths = np.linspace(0, EVENT_STRENGTH, 256)
         picture.setColorTable([translucent(theme.data.ink, part).rgba() for part in strengths])
-        left, right = (axis.left + (t - axis.start) * axis.px_per_us for t in image.span)
-        top, bottom = (self.y_of(end - 0.5) for end in (image.pixels.start, image.pixels.stop))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(QRectF(left, top, right - left, bottom - top), picture)
+        self.paint_image(painter, picture, image.span, image.pixels)
 
-    def paint_curve(self, painter: QPainter, curve: Curve, pen: QPen, band: QColor | None) -> None:
+    def paint_image(self, painter: QPainter, image: QImage, span: Span, pixels: range) -> None:
+        """An image of these times and pixels, stretched if it was made for another zoom."""
+        axis = self.axis
+        left, right = (axis.left + (t - axis.start) * axis.px_per_us for t in span)
+        top, bottom = (self.y_of(end - 0.5) for end in (pixels.start, pixels.stop))
+        if right - left > WIDEST_IMAGE_PX:
+            return
+        painter.setClipRect(self.area)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
+
+    def paint_curve(self, painter: QPainter, curve: Curve, look: Look) -> None:
         """The centre as a line, and the extent as a band."""
         axis = self.axis
         left = axis.left + (curve.track.span[0] - axis.start) * axis.px_per_us
         painter.setClipRect(self.area)
         painter.setTransform(QTransform(axis.px_per_us, 0, 0, self.zoom, left, self.y_of(0)))
-        if band:
+        if look.band_opacity:
+            band = translucent(look.colour, look.band_opacity)
             painter.fillPath(curve.bands[self.coordinate], band)
+        style = Qt.PenStyle.DashLine if look.proposed else Qt.PenStyle.SolidLine
+        pen = QPen(translucent(look.colour, look.opacity), look.width, style)
+        pen.setCosmetic(True)
         painter.strokePath(curve.lines[self.coordinate], pen)
         painter.resetTransform()

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import qtawesome
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
@@ -11,6 +10,7 @@ from evstudio.analysis.palette import Rgb
 from evstudio.recordings.track_edits import retimed
 from evstudio.recordings.tracks import Track
 from evstudio.widgets.common.bench import Bench
+from evstudio.widgets.common.icons import icon
 from evstudio.widgets.common.parts import row
 from evstudio.widgets.common.style import translucent
 from evstudio.widgets.common.timeline.rate_plot import RatePlot
@@ -93,7 +93,7 @@ class TrackLanes(Strip):
         signs = {"lock": track.locked, "eye-off": track.hidden, "help-circle-outline": proposed}
         for sign in (sign for sign, holds in signs.items() if holds):
             place = QRect(name.right() - ICON_PX, (LANE_PX - ICON_PX) // 2, ICON_PX, ICON_PX)
-            qtawesome.icon(f"mdi6.{sign}", color=theme.text).paint(painter, place)
+            icon(sign, color=theme.text).paint(painter, place)
             name.setRight(place.left() - 2)
         painter.setOpacity(0.4 if track.hidden else 1)
         font = painter.font()
