@@ -1,6 +1,8 @@
 """The sheet that lists every key and mouse gesture."""
 
-from PySide6.QtCore import QSize
+from html import escape
+
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QWidget
 
 from evstudio.app.actions import MENUS, key_names
@@ -31,12 +33,12 @@ class ShortcutSheet(QDialog):
             for title, menu in MENUS.items()
         }
         groups = {title: entries for title, entries in groups.items() if entries}
-        self._lines: dict[QWidget, dict[QWidget, str]] = {}
+        self._groups = [_Group(*each) for each in groups.items()]
         stacks = [column(spacing=18) for _ in range(COLUMNS)]
         total, above = sum(len(entries) + HEADING_LINES for entries in groups.values()), 0
-        for title, entries in groups.items():
-            height = len(entries) + HEADING_LINES
-            stacks[COLUMNS * (above + height // 2) // total].addWidget(self._group(title, entries))
+        for group in self._groups:
+            height = len(group.shown) + HEADING_LINES
+            stacks[COLUMNS * (above + height // 2) // total].addWidget(group)
             above += height
         content = framed(row(*(column(stack, None) for stack in stacks), spacing=30))
         content.setContentsMargins(20, 0, 20, 16)
@@ -49,18 +51,32 @@ class ShortcutSheet(QDialog):
         around = QSize(scroller.verticalScrollBar().sizeHint().width(), top.sizeHint().height())
         self.resize((content.sizeHint() + around).boundedTo(self.screen().availableSize() * 0.94))
 
-    def _group(self, title: str, entries: dict[str, str]) -> QWidget:
-        lines: dict[QWidget, str] = {
-            framed(row(text(what, "muted"), None, text(keys))): f"{title} {what} {keys}".casefold()
-            for what, keys in entries.items()
-        }
-        group = section(title, column(*lines, spacing=4))
-        self._lines[group] = lines
-        return group
-
     def _narrow(self, typed: str) -> None:
-        words = typed.casefold().split()
-        for group, lines in self._lines.items():
-            for line, wording in lines.items():
-                line.setVisible(all(word in wording for word in words))
-            group.setHidden(all(line.isHidden() for line in lines))
+        for group in self._groups:
+            group.narrow(typed.casefold().split())
+
+
+class _Group(QWidget):
+    """One label holds all the commands and one their keys. A pair for each is slow to open."""
+
+    def __init__(self, title: str, entries: dict[str, str]) -> None:
+        super().__init__()
+        self.shown = entries
+        self._title, self._entries = title, entries
+        self._names, self._keys = text(role="muted"), text()
+        self._keys.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(column(section(title, row(self._names, None, self._keys))))
+        self.narrow([])
+
+    def narrow(self, words: list[str]) -> None:
+        self.shown = {
+            name: keys
+            for name, keys in self._entries.items()
+            if all(word in f"{self._title} {name} {keys}".casefold() for word in words)
+        }
+        style = f"white-space: pre; line-height: {self.fontMetrics().height() + 4}px"
+        for label, lines in ((self._names, self.shown), (self._keys, self.shown.values())):
+            label.setTextFormat(Qt.TextFormat.RichText)
+            label.setText(f'<div style="{style}">{"<br>".join(map(escape, lines))}</div>')
+        if self.parent():
+            self.setVisible(bool(self.shown))

@@ -4,9 +4,10 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QMainWindow,
     QMessageBox,
     QSizePolicy,
@@ -56,6 +57,7 @@ from evstudio.widgets.view.workspace import ViewWorkspace
 
 FRAME = QSize(16, 48)
 """Room for the title bar and borders, whose size is unknown until the window is shown."""
+NESTING = 8
 
 
 class Window(QMainWindow):
@@ -263,6 +265,13 @@ class Window(QMainWindow):
             )
             return answer == buttons.Discard
         return True
+
+    def event(self, event: QEvent) -> bool:
+        """Qt lays out one level of nesting at a time, and would paint the window after each."""
+        if event.type() == QEvent.Type.UpdateRequest:
+            for _ in range(NESTING):
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.commands["stop_rig"].trigger()

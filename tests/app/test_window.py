@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QScreen
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QScreen, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel
 
 import evstudio
@@ -140,14 +140,19 @@ def test_the_shortcut_sheet_lists_every_key_and_none_is_used_twice(new_user):
     user = new_user()
     user.press("F1")
     sheet = user.window.findChild(ShortcutSheet)
-    listed = {label.text() for label in sheet.findChildren(QLabel)}
+
+    def read():
+        labels = filter(QLabel.isVisible, sheet.findChildren(QLabel))
+        texts = (QTextDocumentFragment.fromHtml(label.text()).toPlainText() for label in labels)
+        return [line for each in texts for line in each.splitlines()]
+
+    listed = set(read())
     assert {action.text.removesuffix("…") for action in all_actions() if action.keys} <= listed
     keys = [key.toString() for action in user.bench.actions.values() for key in action.shortcuts()]
     assert all(keys)
     assert len(keys) == len(set(keys))
     user.type_into(sheet.search, "keyframe NEXT", finish=False)
-    left = [label.text() for label in sheet.findChildren(QLabel) if label.isVisible()]
-    assert left == ["TRACK", "Next keyframe", "R"]
+    assert read() == ["TRACK", "Next keyframe", "R"]
     sheet.close()
 
 

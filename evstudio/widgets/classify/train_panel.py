@@ -81,13 +81,13 @@ class TrainPanel(QWidget):
         fields = Value(recipe)
         form = Form(fields, captions=CAPTIONS)
         fields.setParent(form)
-        self._form_place.addWidget(form)
 
         def pass_on() -> None:
             self._trainer.recipe.set(fields.get())
             form.show_only(form.editors.keys() - fields.get().unused())
 
         follow(pass_on, fields)
+        self._form_place.addWidget(form)
         return form
 
     def _choose_recipe(self) -> None:

@@ -117,6 +117,7 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             item = quiet_plot(axisItems={side: SparseAxis(side) for side in ("left", "bottom")})
             item.setPreferredWidth(self.maximumWidth())  # The plots share the free width equally.
             plots.addItem(item, *divmod(place, figure.columns))
+            yield True
             lay_out(item, unrepeated(figure, place), theme)
             for series, colour in zip(plot.series, colours, strict=True):
                 yield True
