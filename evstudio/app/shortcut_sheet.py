@@ -1,7 +1,5 @@
 """The sheet that lists every key and mouse gesture."""
 
-from html import escape
-
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QWidget
 
@@ -74,9 +72,7 @@ class _Group(QWidget):
             for name, keys in self._entries.items()
             if all(word in f"{self._title} {name} {keys}".casefold() for word in words)
         }
-        style = f"white-space: pre; line-height: {self.fontMetrics().height() + 4}px"
-        for label, lines in ((self._names, self.shown), (self._keys, self.shown.values())):
-            label.setTextFormat(Qt.TextFormat.RichText)
-            label.setText(f'<div style="{style}">{"<br>".join(map(escape, lines))}</div>')
+        self._names.setText("\n".join(self.shown))
+        self._keys.setText("\n".join(self.shown.values()))
         if self.parent():
             self.setVisible(bool(self.shown))

@@ -271,6 +271,7 @@ class Window(QMainWindow):
         if event.type() == QEvent.Type.UpdateRequest:
             for _ in range(NESTING):
                 QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            QApplication.sendPostedEvents(None, QEvent.Type.UpdateLater)  # Of what was just shown.
         return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

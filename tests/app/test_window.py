@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QScreen, QTextDocumentFragment
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QScreen
 from PySide6.QtWidgets import QApplication, QLabel
 
 import evstudio
@@ -143,8 +143,7 @@ def test_the_shortcut_sheet_lists_every_key_and_none_is_used_twice(new_user):
 
     def read():
         labels = filter(QLabel.isVisible, sheet.findChildren(QLabel))
-        texts = (QTextDocumentFragment.fromHtml(label.text()).toPlainText() for label in labels)
-        return [line for each in texts for line in each.splitlines()]
+        return [line for label in labels for line in label.text().splitlines()]
 
     listed = set(read())
     assert {action.text.removesuffix("…") for action in all_actions() if action.keys} <= listed

@@ -15,7 +15,14 @@ from PySide6.QtWidgets import QGraphicsScene, QSizePolicy
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
 from evstudio.analysis.characterization.looks import colours_of
-from evstudio.widgets.common.plot_items import add_series, lay_out, placed, unrepeated
+from evstudio.widgets.common.plot_items import (
+    add_image,
+    add_scale,
+    add_series,
+    lay_out,
+    placed,
+    unrepeated,
+)
 from evstudio.widgets.common.plots import SparseAxis, quiet_plot
 from evstudio.widgets.common.theme import Theme
 
@@ -119,6 +126,12 @@ class FigureView(pyqtgraph.GraphicsLayoutWidget):
             plots.addItem(item, *divmod(place, figure.columns))
             yield True
             lay_out(item, unrepeated(figure, place), theme)
+            if plot.image is not None:
+                yield True
+                image = add_image(item, plot)
+                if plot.image.ndim == 2:
+                    yield True
+                    add_scale(item, image, plot.scale_label, theme)
             for series, colour in zip(plot.series, colours, strict=True):
                 yield True
                 sample = add_series(item, plot, series, colour)

@@ -8,12 +8,14 @@ from pydantic.fields import FieldInfo
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QApplication,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QLineEdit,
     QSizePolicy,
+    QSpinBox,
     QToolButton,
     QWidget,
 )
@@ -221,6 +223,17 @@ class Choice(QComboBox):
         event.ignore()
 
 
+class WholeBox(QSpinBox):
+    """Scrolling a panel does not change the one that passes under the pointer."""
+
+    def __init__(self, least: int, most: int) -> None:
+        super().__init__(minimum=least, maximum=most)
+        _make_plain(self)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+
+
 class NumberBox(QDoubleSpinBox):
     """A number with its unit and bounds. Where None is allowed, 0 stands for it."""
 
@@ -242,11 +255,8 @@ class NumberBox(QDoubleSpinBox):
         self.setSpecialValueText(_caption(None) if self._optional else "")
         self.setSuffix(suffix)
         self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
-        self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.setCorrectionMode(QDoubleSpinBox.CorrectionMode.CorrectToNearestValue)
-        self.setKeyboardTracking(False)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.editingFinished.connect(self.clearFocus)
+        _make_plain(self)
 
     def number(self) -> float | None:
         number = self.value() * self._scale
@@ -265,10 +275,14 @@ class NumberBox(QDoubleSpinBox):
         return super().validate(typed.replace(",", "."), position)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.hasFocus():
-            super().wheelEvent(event)
-        else:
-            event.ignore()
+        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+
+
+def _make_plain(box: QAbstractSpinBox) -> None:
+    box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+    box.setKeyboardTracking(False)
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    box.editingFinished.connect(box.clearFocus)
 
 
 def folded(content: QWidget, title: str = "Advanced") -> tuple[QWidget, QWidget]:

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from evstudio.jobs.progress import Cancelled, Progress
-from evstudio.widgets.common.priority import give_way
+from evstudio.widgets.common.priority import Pulse, give_way
 
 
 class Job:
@@ -17,11 +17,12 @@ class Job:
     `if_given_up` is called when the user cancels it, as opposed to the program.
     """
 
-    def __init__(self, title: str, needs_recording: bool) -> None:
+    def __init__(self, title: str, needs_recording: bool, pause: Callable[[], object]) -> None:
         self.title = title
         self.needs_recording = needs_recording
         self.fraction = 0.0
         self.step = ""
+        self._pause = pause
         self.progress = Progress(self._note)
         self.outcome: Future[Any] = Future()
         self.if_given_up: Callable[[], object] = lambda: None
@@ -36,6 +37,7 @@ class Job:
 
     def _note(self, fraction: float, step: str) -> None:
         self.fraction, self.step = fraction, step
+        self._pause()
 
 
 class Jobs(QObject):
@@ -47,6 +49,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
+        self._pulse = Pulse(self)
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start[Result](
@@ -62,12 +65,13 @@ class Jobs(QObject):
         A job that `needs_recording` is cancelled when another recording is opened. One that is
         `urgent`, as a device's is, does not give way to the interface.
         """
-        job = Job(title, needs_recording)
+        job = Job(title, needs_recording, (lambda: None) if urgent else self._pulse.sit_out)
 
         def run() -> None:
             try:
                 if not urgent:
                     give_way()
+                    self._pulse.sit_out()
                 result = work(job.progress)
             except Cancelled:  # Its traceback would hold all that the work had read.
                 job.cancel()
@@ -79,6 +83,7 @@ class Jobs(QObject):
 
         job.outcome.add_done_callback(lambda _: self._ended.emit(job, then))
         self.running.append(job)
+        self._pulse.begin()
         threading.Thread(target=run, name=title).start()
         self.changed.emit()
         return job
@@ -100,6 +105,8 @@ class Jobs(QObject):
 
     def _finish(self, job: Job, then: Callable[[Any], object]) -> None:
         self.running.remove(job)
+        if not self.running:
+            self._pulse.stop()
         self.changed.emit()  # `then` may open a dialog, or start the next job.
         # A job outlives its work, and must not keep a whole recording alive through these.
         job.if_given_up = lambda: None

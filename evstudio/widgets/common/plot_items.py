@@ -68,22 +68,27 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
         item.getAxis("bottom").setTicks([list(enumerate(names))])
         item.getAxis("bottom").setHeight(LINE_PX * (lines + bool(plot.x_label)) + 12)
     item.setAspectLocked(plot.square)
-    if plot.image is None:
-        return
+
+
+def add_image(item: pyqtgraph.PlotItem, plot: Plot) -> pyqtgraph.ImageItem:
     left, right, first, last = plot.edges
-    levels = levels_of(plot)
-    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels)
+    image = pyqtgraph.ImageItem(plot.image, axisOrder="row-major", levels=levels_of(plot))
     image.setRect(QRectF(left, first, right - left, last - first))
     item.addItem(image)
     item.invertY(first < last)
     item.getAxis("bottom").ends, item.getAxis("left").ends = (left, right), (first, last)
-    if plot.image.ndim == 2:
-        scale = pyqtgraph.ColorBarItem(levels, 10, interactive=False, colorMapMenu=False)
-        scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
-        scale.setImageItem(image, insert_in=item)
-        scale.axis.setLabel(escape(plot.scale_label), **{"font-size": "11px"})
-        scale.axis.setWidth(58)
-        style_axis(scale.axis, theme)
+    return image
+
+
+def add_scale(
+    item: pyqtgraph.PlotItem, image: pyqtgraph.ImageItem, label: str, theme: Theme
+) -> None:
+    scale = pyqtgraph.ColorBarItem(tuple(image.levels), 10, interactive=False, colorMapMenu=False)
+    scale.setColorMap(pyqtgraph.ColorMap(None, theme.data.scale))
+    scale.setImageItem(image, insert_in=item)
+    scale.axis.setLabel(escape(label), **{"font-size": "11px"})
+    scale.axis.setWidth(58)
+    style_axis(scale.axis, theme)
 
 
 def add_series(item: pyqtgraph.PlotItem, plot: Plot, series: Series, colour: Rgb) -> Any:

@@ -3,15 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QSlider, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QSlider, QWidget
 
 from evstudio.devices.presets import read_preset, save_preset
 from evstudio.jobs.errors import InputError
 from evstudio.recordings.biases import BiasSpec, current_pa, thresholds, with_threshold
 from evstudio.widgets.common import dialogs
 from evstudio.widgets.common.bench import Bench
-from evstudio.widgets.common.form import folded
+from evstudio.widgets.common.form import WholeBox, folded
 from evstudio.widgets.common.parts import Button, column, framed, hint, row, shrinkable, text
 from evstudio.widgets.common.value import follow
 from evstudio.widgets.record.session import Session
@@ -25,7 +25,7 @@ class BiasPanel(QWidget):
     def __init__(self, bench: Bench, session: Session, presets: bool = True) -> None:
         super().__init__()
         self._bench, self._session = bench, session
-        self.boxes: dict[str, list[QSpinBox]] = {}
+        self.boxes: dict[str, list[WholeBox]] = {}
         self._currents: dict[str, QLabel] = {}
         self.threshold = QSlider(Qt.Orientation.Horizontal)
         self.threshold.setRange(*THRESHOLD_PERCENT)
@@ -71,15 +71,10 @@ class BiasPanel(QWidget):
             grid.addWidget(name, line, 0)
             self.boxes[spec.name] = []
             for place, (low, high) in enumerate(spec.ranges):
-                box = QSpinBox(minimum=low, maximum=high)
-                box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-                box.setKeyboardTracking(False)
-                box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                box = WholeBox(low, high)
                 box.setFixedWidth(24 + 8 * len(str(high)))
                 box.setToolTip(f"{spec.name} {LEVEL_NAMES[spec.kind][place]}, {low} to {high}")
                 box.valueChanged.connect(partial(self._set_bias, spec.name))
-                box.editingFinished.connect(box.clearFocus)
-                box.installEventFilter(self)
                 self.boxes[spec.name].append(box)
                 grid.addWidget(box, line, 1 + place)
             if spec.kind == "coarse-fine":
@@ -87,13 +82,6 @@ class BiasPanel(QWidget):
                 current.setFixedWidth(54)
                 grid.addWidget(current, line, 3)
         return grid
-
-    def eventFilter(self, box: QObject, event: QEvent) -> bool:
-        # Scrolling the panel must not change the bias that passes under the pointer.
-        if event.type() == QEvent.Type.Wheel and not box.property("focus"):
-            event.ignore()
-            return True
-        return False
 
     def _show(self) -> None:
         biases = self._session.settings.get().biases

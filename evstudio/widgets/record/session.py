@@ -51,7 +51,11 @@ class Session(QObject):
             self.capture = None
             self._timer.stop()
             self._bench.live.set(None)
-            capture.close()
+            if capture.status.orders_done < capture.orders_sent or capture.status.take:
+                capture.close()  # A take may be open, and is listed once it is finished.
+            else:
+                work, then = lambda _: capture.close(), lambda _: None
+                self._bench.jobs.start("Disconnecting", work, then, False, urgent=True)
             self._note_outcomes(capture.status)
             self.info.set(None)
             self.status.set(None)

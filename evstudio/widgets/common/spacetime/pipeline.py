@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface
 
 from evstudio.jobs.errors import InputError
@@ -39,6 +39,9 @@ class Pipeline(QObject):
         self._surface: QOffscreenSurface | None = None
         self._renderer: Renderer | None = None
         self._must_fetch = self._must_draw = self._has_points = self._delta_wanted = False
+        # One act may change several things, and drawing meanwhile would slow the interface down.
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._proceed)
         self._starter, self._fetcher, self._drawer = Latest(self), Latest(self), Latest(self)
         self._starter.done.connect(self._started)
         self._starter.failed.connect(self._opengl_failed)
@@ -49,7 +52,8 @@ class Pipeline(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._starter.busy or self._fetcher.busy or self._drawer.busy
+        workers = self._starter, self._fetcher, self._drawer
+        return self._soon.isActive() or any(worker.busy for worker in workers)
 
     def set_source(self, source: EventSource | None, span_us: int) -> None:
         """The old drawing stays until the new one is ready."""
@@ -60,15 +64,15 @@ class Pipeline(QObject):
             self.source_problem = None
             self._clear()
         self._must_fetch = True
-        self._proceed()
+        self._soon.start()
 
     def set_time(self, t_us: int) -> None:
         self._t_us, self._must_fetch = t_us, True
-        self._proceed()
+        self._soon.start()
 
     def redraw(self) -> None:
         self._must_draw = True
-        self._proceed()
+        self._soon.start()
 
     def close(self) -> None:
         self._scene = lambda: None

@@ -35,6 +35,7 @@ class RatePlot(pyqtgraph.PlotWidget):
         self._playhead = bench.playhead
         self._selecting_from: int | None = None
         self._scrubbing = False
+        self._asked: object = None
         self.box = self.plotItem.vb
         self.box.setMouseEnabled(y=False)
         self.box.disableAutoRange()
@@ -68,6 +69,7 @@ class RatePlot(pyqtgraph.PlotWidget):
         self.origin = self._bench.moment.get() if live else first
         start, stop = (-LIVE_SPAN_US / 1e6, 0) if live else (0, max(last - first, 1000) / 1e6)
         self._counting.cancel()
+        self._asked = None
         self._show(None)
         self.box.setLimits(xMin=start, xMax=stop, minXRange=NARROWEST_S)
         self.box.setXRange(start, stop, padding=0)
@@ -116,7 +118,10 @@ class RatePlot(pyqtgraph.PlotWidget):
         if source and (live or overview):
             start, stop = self.window_us()
             bins = max(int(self.box.width()) // 2, 10)
-            self._counting.request(partial(rates_between, source, start, stop, bins, overview))
+            asked = source, start, stop, bins, overview
+            if asked != self._asked:
+                self._asked = asked
+                self._counting.request(partial(rates_between, *asked))
 
     def _show(self, rates: Rates | None) -> None:
         self.rates = rates
