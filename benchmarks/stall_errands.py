@@ -27,6 +27,8 @@ def _filters(tour: Tour) -> None:
     tour.trigger("open", answer=tour.recording)
     switch_on = partial(tour.bench.filters.change, hot_pixels=True, background_us=10_000)
     tour.do("switch filters on", switch_on, PATIENCE_S)
+    tour.do("draw a region", partial(tour.bench.region.set, Region(0, 0, 100, 100)))
+    tour.trigger("clear_region")
     tour.trigger("clear_filters")
 
 
@@ -90,6 +92,7 @@ def _runs(tour: Tour) -> None:
     tour.trigger("go_classify")
     for page in ("Learning", "Scores", "Runs"):
         tour.do(f"tab {page}", partial(classify.turn_to, page), PATIENCE_S)
+    tour.trigger("next_mistake", wait_s=PATIENCE_S)
     classify.runs.table.setCurrentItem(classify.runs.table.topLevelItem(0))
     tour.trigger("use_run", wait_s=PATIENCE_S)
     tour.trigger("delete_run")

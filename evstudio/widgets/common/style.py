@@ -35,7 +35,7 @@ ROLES = {
     "danger": _Role.LinkVisited,
 }
 """Where the palette carries each colour that the style sheet names."""
-HIDDEN_AT_ONCE = 200
+HIDDEN_AT_ONCE = 50
 PAUSE_MS = 10
 
 
