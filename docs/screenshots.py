@@ -47,7 +47,8 @@ def half_labelled(path):
 
 
 def save(name, settled=True):
-    wait(lambda: not (settled and window.busy))
+    if settled:
+        wait(lambda: not window.busy)
     window.statusBar().clearMessage()
     path = IMAGES / f"{name}.png"
     window.grab().save(str(path))

@@ -63,8 +63,9 @@ def _recording(demo: Path, bench: Bench, record: RecordWorkspace) -> Iterator[St
             session.open(f"replay:{demo}")
 
     def stop_take() -> None:
-        if session.take:
-            _trigger(bench, "take")
+        # On a first use, the take may not even have begun yet.
+        if session.capture and bench.actions["take"].isEnabled():
+            session.capture.stop_take()
 
     def take() -> None:
         if not session.take:

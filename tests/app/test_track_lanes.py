@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -173,6 +174,14 @@ def test_a_curve_is_corrected_in_one_coordinate(user, corrections):
     strip, selected = user.window.timeline.projections, user.bench.document.selected
     user.press("J")
     user.settle()
+    shown, colour = pixels(strip).astype(int), user.bench.class_colour("fruit")
+
+    def is_drawn(y):
+        place = on_curve(user, 350_000, 1, y)
+        near = shown[place.y() - 1 : place.y() + 2, place.x()]
+        return np.ptp(near, axis=1).max() > np.ptp(colour) / 5
+
+    assert [is_drawn(y) for y in (30, 100, 200)] == [True, True, False]
     for y, chosen in ((200, None), (30, 3), (30, 3)):
         place = on_curve(user, 350_000, 1, y)
         user.drag(strip, place, place + QPoint(0, 10))

@@ -1,8 +1,10 @@
 """What keeps the interface thread's turns short. `benchmarks.stalls` times them."""
 
+import gc
 import os
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -21,6 +23,28 @@ def test_a_job_gives_way_unless_it_is_urgent(qtbot):
     qtbot.waitUntil(lambda: len(found) == 2)
     assert found["rig"] == os.nice(0) == usual
     assert found["plain"] > usual or usual == 19
+
+
+def test_a_cancelled_job_lets_go_of_its_data_without_a_collection(qtbot):
+    parent, held = QObject(), []
+
+    def work(progress):
+        data = np.zeros(3)
+        held.append(weakref.ref(data))
+        while True:
+            progress.report(0.5)
+
+    jobs = Jobs(parent)
+    job = jobs.start("Training", work, pytest.fail)
+    qtbot.waitUntil(lambda: bool(held))
+    gc.disable()
+    try:
+        job.cancel()
+        jobs.shutdown()  # The job must not wait for this thread's next turn.
+        qtbot.waitUntil(lambda: not jobs.running)
+        assert held[0]() is None
+    finally:
+        gc.enable()
 
 
 def test_a_value_takes_an_array_without_comparing_it(qtbot):

@@ -107,7 +107,7 @@ class SweepPage(QFrame):
 
     def _adopt_best(self) -> None:
         if result := self.result:
-            self._panel.take(result.best, result.named(result.best_place))
+            self._panel.take(result.best, result.best_in_words)
 
     def _show(self) -> None:
         bench, result = self._bench, self.result
@@ -129,6 +129,6 @@ class SweepPage(QFrame):
             ]
             self.table.fill(result.table.texts, headers)
             self._state.setText(
-                f"{result.done} of {result.total} done. Best: {result.named(result.best_place)}. "
+                f"{result.done} of {result.total} done. Best: {result.best_in_words}. "
                 f"Scored on {result.how}." + " The data is simulated." * result.simulated
             )

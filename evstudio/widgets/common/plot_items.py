@@ -61,6 +61,8 @@ def lay_out(item: pyqtgraph.PlotItem, plot: Plot, theme: Theme) -> None:
         axis.setLabel(escape(label), **{"font-size": "11px"})
         axis.setStyle(hideOverlappingLabels=False)  # Or a number at the very end is left out.
         style_axis(axis, theme)
+    counted = (not np.any(np.mod(series.x, 1)) for series in plot.series)
+    item.getAxis("bottom").whole = bool(plot.series) and all(counted) and not plot.log_x
     if plot.categories:
         letters = max(LETTERS_ACROSS // len(plot.categories), SHORTEST_LINE)
         names = [fill(name, letters, break_long_words=False) for name in plot.categories]

@@ -16,14 +16,20 @@ class SparseAxis(pyqtgraph.AxisItem):
 
     ends = (-math.inf, math.inf)
     """There are no ticks beyond these, such as beside an image."""
+    whole = False
+    """Whether it counts something, such as epochs, so that no tick lies between two numbers."""
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[object, list[float]]]:
         least, most = sorted(self.ends)
+
+        def fits(place: float) -> bool:
+            return least <= place <= most and not (self.whole and round(place, 6) % 1)
+
         major, *minor = super().tickValues(low, high, size) or [(None, [])]
         # pyqtgraph judges crowding by the whole axis, though the ticks may fill only a part.
         room = TICK_HEIGHT_PX * abs(high - low) / max(size, 1)
         return [
-            (spacing, [place for place in places if least <= place <= most])
+            (spacing, list(filter(fits, places)))
             for spacing, places in (major, *(level for level in minor if level[0] >= room))
         ]
 

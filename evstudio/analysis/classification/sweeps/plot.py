@@ -1,7 +1,7 @@
 """A sweep's headline score against its first field, for each combination of the others."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from evstudio.analysis.characterization.figures import Figure, Plot, Series
 from evstudio.analysis.classification.evaluation import in_words
@@ -26,7 +26,7 @@ def sweep_figure(plan: Sweep, scored: Mapping[str, Point], headline: str, how: s
     lines: dict[str, _Line] = {}
     for recipe in crossing:
         if point := scored.get(essence(recipe)):
-            lines.setdefault(_name(recipe, others), {})[xs[typed(recipe, first)]] = point
+            lines.setdefault(worded(recipe, others), {})[xs[typed(recipe, first)]] = point
     ranked = sorted(lines, key=lambda name: -max(point.rank for point in lines[name].values()))
     series = [
         _series(name, line, bars, plan.folds)
@@ -55,8 +55,9 @@ def _series(name: str, line: _Line, bars: bool, folds: int) -> Series:
     return Series(name, x, y, low, high, "bars" if bars else "line")
 
 
-def _name(recipe: Recipe, fields: Sequence[str]) -> str:
-    return ", ".join(f"{name} {typed(recipe, name)}" for name in fields)
+def worded(recipe: Recipe, fields: Iterable[str]) -> str:
+    """These fields' values, under the titles that the form gives them."""
+    return ", ".join(f"{recipe.heading(name)} {typed(recipe, name)}" for name in fields)
 
 
 def _go_by_factors(numbers: Sequence[float]) -> bool:

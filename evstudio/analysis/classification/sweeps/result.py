@@ -7,7 +7,7 @@ from functools import cached_property
 from evstudio.analysis.characterization.figures import Figure, Table
 from evstudio.analysis.classification.recipe import Recipe
 from evstudio.analysis.classification.sweeps.plan import Sweep, essence, typed
-from evstudio.analysis.classification.sweeps.plot import sweep_figure
+from evstudio.analysis.classification.sweeps.plot import sweep_figure, worded
 from evstudio.analysis.classification.sweeps.point import Point
 from evstudio.jobs.errors import InputError
 
@@ -50,6 +50,11 @@ class SweepResult:
     @property
     def best(self) -> Recipe:
         return self.recipes[self.best_place]
+
+    @property
+    def best_in_words(self) -> str:
+        unused = self.best.unused()
+        return worded(self.best, (name for name in self.plan.vary if name not in unused))
 
     @property
     def problems(self) -> list[str]:
