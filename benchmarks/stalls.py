@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import quantiles
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolButton
@@ -62,6 +63,7 @@ class Turns:
     def __init__(self) -> None:
         self.longest: dict[str, tuple[float, float]] = {}
         self.act = "start"
+        self.paces: list[float] = []
         self._last = time.perf_counter(), time.thread_time()
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
@@ -72,6 +74,14 @@ class Turns:
         gaps = 1000 * (self._last[0] - clock), 1000 * (self._last[1] - cpu)
         by_clock, by_cpu = map(max, gaps, self.longest.get(self.act, (0, 0)), strict=True)
         self.longest[self.act] = by_clock, by_cpu
+
+    def begin(self, act: str) -> None:
+        """A fixed loop is timed between acts, since a shared host's speed comes and goes."""
+        self.tick()
+        start = time.thread_time()
+        sum(number for number in range(100_000))
+        self.paces.append(1000 * (time.thread_time() - start))
+        self.act, self._last = act, (time.perf_counter(), time.thread_time())
 
 
 class Tour:
@@ -126,7 +136,7 @@ class Tour:
     ) -> None:
         keep_to_simulations(self.user)
         idle(0.005)
-        self.turns.act = name
+        self.turns.begin(name)
         act()
         idle(linger_s)
         self.bench.playhead.pause()
@@ -212,6 +222,8 @@ def main() -> None:
         tour.run()
         longest = tour.turns.longest
         report(name, longest, [action for action in tour.bench.actions if action not in longest])
+        low, middle, high = quantiles(tour.turns.paces, n=4)
+        print(f"The fixed loop's quartiles: {low:.1f}, {middle:.1f} and {high:.1f} ms.")
 
 
 if __name__ == "__main__":

@@ -85,6 +85,7 @@ class Window(QMainWindow):
         menus = actions.create_menus(self, self.commands)
         menus["&File"].insertMenu(self.commands["demo"], self.recent)
         self._lay_out()
+        self._figures = self.findChildren(FigureView)
         follow(lambda: apply_theme(self, bench.theme.get()), bench.theme)
         self._connect()
         self._restore_layout()
@@ -97,7 +98,7 @@ class Window(QMainWindow):
     def busy(self) -> bool:
         """Whether a job runs, or a view has yet to show what was asked of it."""
         parts = self.browser.tree, self.stage, self.timeline, self.characterize.study, self.classify
-        drawing = any(view.busy for view in self.findChildren(FigureView))
+        drawing = any(view.busy for view in self._figures)
         return drawing or bool(self.bench.jobs.running) or any(part.busy for part in parts)
 
     def open_path(self, path: Path) -> None:

@@ -3,6 +3,7 @@
 import threading
 import time
 import weakref
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
@@ -134,6 +135,14 @@ def test_layout_settings_and_recent_files_are_remembered(user, new_user, simulat
     assert not user.window.stage.spacetime.isVisible()
     assert not user.window.browser.isVisible()
     assert dark < 80 < 180 < pixels(user.window).mean()
+
+
+def test_a_setting_reaches_the_disk_while_the_window_is_open(new_user):
+    user = new_user()
+    file = Path(user.bench.preferences.fileName())
+    for theme in ("light", "dark"):
+        user.bench.look.change(theme=theme)
+        user.wait(lambda theme=theme: file.exists() and theme in file.read_text(), seconds=10)
 
 
 def test_the_shortcut_sheet_lists_every_key_and_none_is_used_twice(new_user):

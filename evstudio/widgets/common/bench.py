@@ -172,7 +172,7 @@ class Bench(QObject):
         self.playhead.pause()
         self.jobs.shutdown()
         self.document.shutdown()
-        self.preferences.sync()
+        self.preferences.close()
 
     def _adopt(self, opened: Opened) -> None:
         recording = opened.recording

@@ -1,8 +1,10 @@
 """The open recording's labels, with undo and autosave."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from evstudio.jobs.errors import EXPECTED
@@ -31,6 +33,7 @@ class LabelDocument(QObject):
     """A gesture must stop: an edit is about to be undone or redone, or another file loaded."""
     tracks_rewound = Signal(object)
     """The ids of the tracks that this has changed. Work on them must stop."""
+    _written = Signal(object)
 
     def __init__(self, warn: Callable[[str], None], parent: QObject) -> None:
         super().__init__(parent)
@@ -43,7 +46,11 @@ class LabelDocument(QObject):
         self._file: LabelFile | None = None
         self._saved = self.labels.get()
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_DELAY_MS)
-        self._timer.timeout.connect(self.save)
+        self._timer.timeout.connect(self._autosave)
+        # A busy disk can take seconds. While this thread writes, the file is its own.
+        self._writer = ThreadPoolExecutor(1, "labels")
+        self._writing: tuple[Labels, Future[str | None]] | None = None
+        self._written.connect(self._finish_if_written, Qt.ConnectionType.QueuedConnection)
         self._latest: list[Change] | None = None
         # Network shares send no word of a change, so the file is looked at.
         self._watch = QTimer(self, interval=WATCH_MS)
@@ -103,22 +110,43 @@ class LabelDocument(QObject):
         self.tracks_rewound.emit({old.id for old in before.drawn if after.get(old.id) != old})
 
     def save(self) -> None:
+        """When this returns, the labels are on disk."""
         self._timer.stop()
+        with suppress(*EXPECTED):  # An autosave that has failed is tried again.
+            self._finish_writing()
+        self._autosave()
+        self._finish_writing()
+
+    def shutdown(self) -> None:
+        self._watch.stop()
+        self._timer.stop()
+        self._writer.shutdown()
+        self.history.blockSignals(True)  # It would signal from its destructor.
+
+    def _autosave(self) -> None:
         labels = self.labels.get()
-        if self._file and labels != self._saved:
-            note = self._file.save(labels)
+        if self._writing:
+            self._timer.start()
+        elif self._file and labels != self._saved:
+            self._writing = labels, self._writer.submit(self._file.save, labels)
+            self._writing[1].add_done_callback(self._written.emit)
+
+    def _finish_if_written(self) -> None:
+        if self._writing and self._writing[1].done():
+            self._finish_writing()
+
+    def _finish_writing(self) -> None:
+        if self._writing:
+            (labels, outcome), self._writing = self._writing, None
+            note = outcome.result()
             self._saved = labels
             self.saved.emit()
             if note:
                 self._warn(note)
 
-    def shutdown(self) -> None:
-        self._watch.stop()
-        self.history.blockSignals(True)  # It would signal from its destructor.
-
     def _take_outside_edits(self) -> None:
         ours = self.labels.get()
-        if self._file is None or self.dragging:
+        if self._file is None or self._writing or self.dragging:
             return
         try:
             labels = self._file.refreshed(ours)

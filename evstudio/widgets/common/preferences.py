@@ -4,10 +4,11 @@ from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field, ValidationError
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QEvent, QSettings
 
 from evstudio.jobs.parameters import Parameters
 from evstudio.recordings.folders import folder_path
+from evstudio.widgets.common.latest import Latest
 from evstudio.widgets.common.value import Value
 
 
@@ -32,6 +33,21 @@ class Pace(Parameters):
 class Preferences(QSettings):
     def __init__(self) -> None:
         super().__init__(str(folder_path("config") / "settings.ini"), QSettings.Format.IniFormat)
+        self._writer = Latest(self)
+
+    def setValue(self, key: str, value: object) -> None:
+        """All objects for one file share their changes, so another thread's can write them."""
+        super().setValue(key, value)
+        path, kind = self.fileName(), self.format()
+        self._writer.request(lambda: QSettings(path, kind).sync())
+
+    def event(self, event: QEvent) -> bool:
+        """Qt would write on the interface thread, and wait for the disk."""
+        return event.type() == QEvent.Type.UpdateRequest or super().event(event)
+
+    def close(self) -> None:
+        self._writer.close()
+        self.sync()
 
     def remembered[P: Parameters](self, key: str, default: P) -> Value[P]:
         """Parameters that start as they were left, and are saved at each change."""
