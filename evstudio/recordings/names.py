@@ -24,12 +24,12 @@ def digest(*parts: object) -> int:
 
 
 def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
-    """Sorted with 2 before 10."""
+    return tuple(sorted(names, key=lambda name: (natural_key(name), name)))
 
-    def padded(name: str) -> tuple[str, str]:
-        return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
-    return tuple(sorted(names, key=padded))
+def natural_key(name: str) -> str:
+    """Sorts 2 before 10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name)
 
 
 def safe_names(names: Iterable[str], folders: bool = False) -> dict[str, str]:

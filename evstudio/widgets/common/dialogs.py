@@ -108,7 +108,7 @@ def ask(
     """
     dialog = QDialog(parent.window())
     dialog.setWindowTitle(title)
-    box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
     box.rejected.connect(dialog.reject)
     problem = hint(role="worrying")
     problem.hide()

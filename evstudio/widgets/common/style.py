@@ -36,7 +36,7 @@ ROLES = {
 }
 """Where the palette carries each colour that the style sheet names."""
 HIDDEN_AT_ONCE = 50
-PAUSE_MS = 10
+PAUSE_MS = 20
 
 
 def translucent(colour: str | tuple[int, int, int], opacity: float) -> QColor:
@@ -51,17 +51,13 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
     if not window.styleSheet():
         window.setStyleSheet(_style_sheet())
         return
-    widgets = [window, *window.findChildren(QWidget)]
-    _polish(
-        [
-            [widget for widget in widgets if widget.isVisible()],
-            *batched(
-                (widget for widget in widgets if not widget.isVisible()),
-                HIDDEN_AT_ONCE,
-                strict=False,
-            ),
-        ]
-    )
+    shown: dict[QWidget, list[QWidget]] = {window: [window]}
+    hidden: list[QWidget] = []
+    for widget in window.findChildren(QWidget):
+        (shown.setdefault(widget.window(), []) if widget.isVisible() else hidden).append(widget)
+    for dialog in shown.keys() - {window}:
+        dialog.setUpdatesEnabled(False)  # Until its own turn.
+    _polish([*shown.values(), *batched(hidden, HIDDEN_AT_ONCE, strict=False)])
 
 
 def _polish(batches: list[Sequence[QWidget]]) -> None:
@@ -69,6 +65,8 @@ def _polish(batches: list[Sequence[QWidget]]) -> None:
     for widget in filter(isValid, batches[0]):
         if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
             widget.style().polish(widget)
+        if widget.isWindow():
+            widget.setUpdatesEnabled(True)
     if batches[1:]:
         QTimer.singleShot(PAUSE_MS, partial(_polish, batches[1:]))
 

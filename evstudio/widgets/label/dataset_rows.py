@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QTreeView
 
 from evstudio.analysis.datasets.columns import NAMES, Column, columns
 from evstudio.analysis.datasets.table import DatasetTable, Row
+from evstudio.recordings.names import natural_key
 from evstudio.widgets.common.theme import Theme
 from evstudio.widgets.common.value import Value
 
@@ -107,7 +108,7 @@ class _Rows(QAbstractTableModel):
             if column := self._column(by):
                 value = column.value(row.counts) if row.counts else None
                 return -1 if value is None else value
-            return self.text(row, by).casefold()
+            return natural_key(self.text(row, by).casefold())
 
         self.beginResetModel()
         self._columns = columns(table.event_classes)
