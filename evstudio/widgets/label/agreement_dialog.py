@@ -58,7 +58,7 @@ class AgreementDialog(QDialog):
         self.table.itemClicked.connect(self._seek)
         self.table.itemSelectionChanged.connect(self._seek)
 
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         buttons.rejected.connect(self.reject)
         advice = "Click a row to go to its worst moment." if found else "Neither has any tracks."
         warnings = (hint(warning, "worrying") for warning in agreement.warnings)

@@ -75,7 +75,9 @@ class Session(QObject):
         live = capture.live if self._in_front.get() else self.stand_in
         if live:
             self._bench.live_time.set(live.now - 1)
-        self._bench.live.set(live)
+        if live != self._bench.live.get():
+            self._bench.live.set(live)
+            return  # The views have much to do now. The panels follow at the next poll.
         refused = self._note_outcomes(status)
         if capture.info and (refused or status.settings != self._in_force):
             self._in_force = status.settings

@@ -51,7 +51,7 @@ class ProtocolEditor(QWidget):
     ) -> None:
         super().__init__()
         self._planner = planner
-        bare = {name: getattr(Protocol(), name) for name in (*_PARTS, "stimuli")}
+        bare = {name: part for name, part in Protocol() if name in (*_PARTS, "stimuli")}
         self._general = Value(protocol.model_copy(update=bare), self)
         self._parts = {name: Value(getattr(protocol, name), self) for name in _PARTS}
         self.forms: dict[str, Form] = {}
