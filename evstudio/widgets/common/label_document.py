@@ -119,8 +119,7 @@ class LabelDocument(QObject):
 
     def shutdown(self) -> None:
         self._watch.stop()
-        self._timer.stop()
-        self._writer.shutdown()
+        self._writer.submit(lambda: None).result()  # The thread has nothing left to signal then.
         self.history.blockSignals(True)  # It would signal from its destructor.
 
     def _autosave(self) -> None:
