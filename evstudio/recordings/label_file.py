@@ -30,6 +30,8 @@ class LabelFile:
         self._is_own = path is None or path.resolve() == own.resolve()
         self.path = path or own
         self._origin = Origin.of(recording)
+        self._recording_path, self._size = recording.path, recording.size_bytes
+        self._inode = _inode_and_size(recording.path)[0]
         self._spare = Labels.spare(recording.path)
         # For each file: the caller's labels as of the last exchange, and its bytes if it held them.
         self._known: dict[Path, tuple[Labels, bytes | None]] = {}
@@ -67,7 +69,7 @@ class LabelFile:
     def _parse(self, path: Path, accept_other: bool = False) -> Labels:
         labels = Labels.read(path)
         drawn_on = labels.recording
-        if drawn_on and drawn_on.fingerprint != self._origin.fingerprint and not accept_other:
+        if drawn_on and drawn_on.contradicts(self._origin) and not accept_other:
             raise OtherRecording(
                 f"{self.path.name} was drawn on another recording. If it fits this one too, "
                 'remove its "recording" field.'
@@ -109,14 +111,27 @@ class LabelFile:
                 shutil.copyfile(path, copy)
                 note = f"{path.name} was changed elsewhere. That version is kept as {copy.name}."
             whole = labels if base is None else joined(base, labels, theirs)
-        whole.model_copy(update={"recording": self._origin}).write(path)
+        whole.model_copy(update={"recording": self._lasting_origin()}).write(path)
         self._known[path] = labels, _content(path) if whole is labels else None
         return note
+
+    def _lasting_origin(self) -> Origin:
+        """A take that was opened while it was being recorded has no final fingerprint yet."""
+        inode, size = _inode_and_size(self._recording_path)
+        has_grown = inode == self._inode and size > self._size
+        return self._origin.model_copy(update={"fingerprint": ""}) if has_grown else self._origin
 
 
 def read_labels(recording: Recording) -> Labels:
     """The recording's labels; empty ones if it has none."""
     return LabelFile(recording).read()
+
+
+def _inode_and_size(path: Path) -> tuple[int, int]:
+    with suppress(OSError):
+        facts = path.stat()
+        return facts.st_ino, facts.st_size
+    return 0, 0
 
 
 def _content(path: Path) -> bytes | None:

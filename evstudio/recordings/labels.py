@@ -34,6 +34,10 @@ class Origin(Record):
             width=width, height=height, fingerprint=recording.fingerprint, orientation=orientation
         )
 
+    def contradicts(self, other: Origin) -> bool:
+        """Whether they are different recordings. An empty fingerprint fits any."""
+        return len({self.fingerprint, other.fingerprint} - {""}) > 1
+
 
 class Period(Record):
     """A class for all that happens from `start` to `stop`, both included."""

@@ -63,6 +63,11 @@ class Recording:
         return "/".join((self._reader.file.fingerprint(), *self.streams[:1]))
 
     @property
+    def size_bytes(self) -> int:
+        """The file's size when it was opened. What a recorder adds later is not read."""
+        return self._reader.file.size
+
+    @property
     def count(self) -> int:
         """The number of events, less those that reading has found to be damaged."""
         return int(self._reader.index.starts[-1]) - sum(self._blocks.lost.values())

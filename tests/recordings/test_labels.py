@@ -201,3 +201,20 @@ def test_folders_that_link_to_each_other_are_not_walked_round(tmp_path):
         (tmp_path / name / f"{name}.es").touch()
         (tmp_path / name / "link").symlink_to(tmp_path / other)
     assert [path.name for path in find_recordings(tmp_path / "a")] == ["a.es", "b.es"]
+
+
+def test_labels_drawn_on_a_take_in_progress_fit_the_finished_take(tmp_path):
+    path, events = tmp_path / "take.aedat4", random_events()
+    whole = saved(events, tmp_path / "whole.aedat4").read_bytes()
+    path.write_bytes(whole[:-20])
+    with evstudio.open(path) as beginning:
+        file = LabelFile(beginning)
+        file.read()
+    with path.open("ab") as take:
+        take.write(whole[-20:])
+    file.save(LABELS)
+    with evstudio.open(path) as finished:
+        file = LabelFile(finished)
+        assert file.read().tracks == LABELS.tracks
+        file.save(LABELS)
+        assert Labels.read(file.path).recording.fingerprint == finished.fingerprint

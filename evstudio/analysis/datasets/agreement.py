@@ -80,7 +80,7 @@ def compare_files(
         labels = side if isinstance(side, Labels) else Labels.read(side)
         drawn_on = None if isinstance(side, Labels) else labels.recording
         origin = origin or drawn_on
-        if drawn_on and origin and drawn_on.fingerprint != origin.fingerprint:
+        if drawn_on and origin and drawn_on.contradicts(origin):
             warnings.append(f"{letter} was drawn on another recording, and is compared as it is.")
         elif (
             drawn_on

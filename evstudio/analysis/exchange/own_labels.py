@@ -9,7 +9,7 @@ from evstudio.recordings.recording import Recording
 
 def read(path: Path, recording: Recording) -> Labels:
     labels, origin = Labels.read(path), Origin.of(recording)
-    if labels.recording and labels.recording.fingerprint != origin.fingerprint:
+    if labels.recording and labels.recording.contradicts(origin):
         raise InputError(
             'It was drawn on another recording. If it fits this one too, remove its "recording" '
             "field."
