@@ -134,7 +134,7 @@ def test_each_point_scores_as_a_plain_training_would(examples, tmp_path):
     assert result.best == read_recipe(tmp_path / "best.toml")
     assert result.best == KNN.changed(neighbours=1, statistic="events")
     guesses, counts, chance = result.figure.plots[0].series
-    assert (counts.name, counts.x, counts.y) == ("statistic events", [1, 3, 5], [1, 1, 1])
+    assert (counts.name, counts.x, counts.y) == ("Statistic events", [1, 3, 5], [1, 1, 1])
     assert guesses.y == pytest.approx(means[::2])
     assert (chance.style, chance.y) == ("guide", (0.5, 0.5))
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text("utf-8-sig").splitlines()))
