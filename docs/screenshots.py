@@ -108,7 +108,7 @@ with tempfile.TemporaryDirectory() as home:
     window.record.takes.plan.change(folder="takes")
     window.record.camera.setCurrentIndex(window.record.camera.findData("virtual:orchard"))
     do("connect")
-    wait(bench.live.get)
+    wait(window.commands["take"].isEnabled)
     do("take")
     wait(at_least=4.5)
     save("record", settled=False)
